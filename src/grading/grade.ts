@@ -1,24 +1,41 @@
-import { lastBoxed } from './boxes.ts';
+import { compareAnswers, type GradeOptions } from './equivalence.ts';
+import { findAnswer } from './extract.ts';
+import { LIMITS, Undecidable } from './limits.ts';
+import { normalize } from './normalize.ts';
+import type { Expected } from './prose.ts';
+import { readAnswer } from './read-answer.ts';
 
-export const GRADER_VERSION: string = '0';
+export { equivalent, type GradeOptions } from './equivalence.ts';
+export { extractAnswer } from './extract.ts';
+
+/** Stored with scores. Raise it with any change that can alter a verdict. */
+export const GRADER_VERSION: string = '1';
 
 export interface Verdict {
   correct: boolean;
+  /** Null when the reply commits to no answer. */
   extracted: string | null;
   reason: string;
-  /** False when the rules could not tell, so that a judge may be asked. */
+  /** False when the rules could not tell, so that a judge may be asked. Such a verdict is never correct. */
   decided: boolean;
 }
 
-export interface GradeOptions {
-  /** Only for benchmarks that define one. The default is exact equality. */
-  tolerance?: { relative?: number; absolute?: number };
+/** Extraction learns only the gold's kind, never its value, so it cannot pick the candidate that happens to match. */
+function expectedKind(gold: string): Expected {
+  if (/^-?\d+$/.test(gold) || gold.length > LIMITS.answerCharacters) return 'value';
+  try {
+    const { kind } = readAnswer(normalize(gold));
+    return kind === 'choice' || kind === 'words' || kind === 'list' ? kind : 'value';
+  } catch (error) {
+    if (error instanceof Undecidable) return 'value';
+    throw error;
+  }
 }
 
-export function grade(gold: string, response: string, _options: GradeOptions = {}): Verdict {
-  const extracted = lastBoxed(response) ?? response.match(/-?\d[\d,]*(?:\.\d+)?/g)?.at(-1) ?? null;
-  if (extracted === null) return { correct: false, extracted, reason: 'no answer found', decided: true };
-  const [left, right] = [gold, extracted].map((answer) => answer.replace(/[\s,$]/g, ''));
-  const correct = left === right || Number(left) === Number(right);
-  return { correct, extracted, reason: correct ? 'same value' : 'different values', decided: true };
+/** Grades a whole reply against a gold answer. Pure, bounded in time and memory, and never throws. */
+export function grade(gold: string, response: string, options?: GradeOptions): Verdict {
+  const { answer, source } = findAnswer(response, expectedKind(gold));
+  if (answer === null) return { correct: false, extracted: null, reason: `no answer found: ${source}`, decided: true };
+  const { equal, decided, reason } = compareAnswers(gold, answer, options);
+  return { correct: equal, extracted: answer, reason: `${reason} (from ${source})`, decided };
 }

@@ -1,0 +1,188 @@
+import type { Answer } from './answer.ts';
+import { enclosure, measureDepth, splitOutsideBrackets } from './brackets.ts';
+import { LIMITS, Undecidable } from './limits.ts';
+import { compact, TEXT_MARK } from './normalize.ts';
+import { VARIABLE } from './notation.ts';
+import { hasUnit, readQuantity } from './units.ts';
+import { isWord, spellInDigits } from './vocabulary.ts';
+
+const LIST_SEPARATOR = /,? ?‹?\b(?:and|or)\b(?= )|[,;]/g;
+const GROUPED_NUMBER = /^[^\d,]*[1-9]\d{0,2}(?:,\d{3})+(?!\d)[^,]*$/;
+const NAME = new RegExp(
+  String.raw`^(?:(?:\\Delta ?)?${VARIABLE} ?(?:\^\{-1\})?(?:\([^()]*\))?|\(${VARIABLE}(?:, ?${VARIABLE})+\)|` +
+    String.raw`(?:m ?)?\\(?:angle|triangle) [\w {}]+|[A-Z]{2,}|‹[\p{L} ‹]+|\p{Lu}?\p{Ll}{4,}(?: \p{L}+)*|Area|Sum)$`,
+  'u',
+);
+const SET_OPERATORS = [
+  ['union', /\\cup\b|(?<=[)\]]) ?U ?(?=[([])/g],
+  ['difference', /\\setminus\b|(?<=\\mathbb\{R\}) ?-/g],
+  ['intersection', /\\cap\b/g],
+] as const;
+const REAL_LINE: Answer = {
+  kind: 'bracketed',
+  open: '(',
+  close: ')',
+  items: [-1, 1].map((sign) => ({ kind: 'infinity', sign })),
+};
+
+const unmarked = (text: string): string => text.replaceAll(TEXT_MARK, '').trim();
+const list = (items: Answer[]): Answer => ({ kind: 'list', items, joiner: null });
+
+function readChoice(text: string): Answer | null {
+  const plain = unmarked(text).replace(/^(?:option|choice) /i, '');
+  const alone = /^(?:\(([A-Za-z])\)|\[([A-Z])\]|([A-Z])\)?)$/.exec(plain) ?? /^‹([a-j])$/.exec(text);
+  if (alone) return { kind: 'choice', letter: alone.slice(1).join('').toUpperCase(), value: null };
+  const [, letter, rest] = /^(?:\((?=.\))|(?=.[).:] ))([A-Z])[).:][.:]? ?([^-+*/^=,].*|-\d.*)$/.exec(plain) ?? [];
+  if (!letter || !rest || /(?:^|[ (])[A-Z]\)|^(?:or|and) /.test(rest)) return null;
+  return { kind: 'choice', letter, value: readItem(rest) };
+}
+
+/** Signs are independent, unless a `\mp` shows that they move together. */
+function expandSigns(text: string): string[] {
+  const count = text.match(/\\(?:pm|mp)(?![a-z])/g)?.length ?? 0;
+  if (count === 0) return [text];
+  if (count > LIMITS.plusMinusSigns) throw new Undecidable('too many plus-minus signs');
+  const scope = text.includes('\\mp') ? /\\(?:pm|mp)(?![a-z]) ?/g : /\\pm(?![a-z]) ?/;
+  return ['+-', '-+'].flatMap((signs) =>
+    expandSigns(text.replace(scope, (command) => signs.charAt(Number(command.startsWith('\\mp'))))),
+  );
+}
+
+function readList(text: string): Answer {
+  const split = splitOutsideBrackets(text, GROUPED_NUMBER.test(text) ? /\b(?:and|or)\b(?= )/g : LIST_SEPARATOR);
+  let parts = split.parts.filter((part) => unmarked(part) !== '');
+  if (/, |\b(?:and|or) /.test(text)) {
+    // Where entries are set apart by spaces or words, a tight comma groups thousands.
+    const spaced = splitOutsideBrackets(text, /,? ?‹?\b(?:and|or)\b(?= )|, |;/g).parts;
+    if (spaced.every((part) => !part.includes(',') || GROUPED_NUMBER.test(part))) parts = spaced.filter(Boolean);
+  }
+  const items = parts.flatMap((part) => (enclosure(part)?.open === '\\{' ? [part] : expandSigns(part))).map(readItem);
+  if (items.length === 1 && items[0]) return items[0];
+  if (items.length === 0) throw new Undecidable('an empty answer');
+  const joiner = (['or', 'and'] as const).find((word) => split.separators.some((found) => found.endsWith(word)));
+  return { kind: 'list', items, joiner: joiner ?? null };
+}
+
+function readRelation(text: string): Answer | null {
+  const { parts, separators } = splitOutsideBrackets(text, /[=≈≠<>≤≥]|\\in(?![a-z])/g);
+  const [first = '', ...rest] = parts;
+  if (separators.length === 0) return null;
+  if (separators.some((separator) => '≠<>≤≥'.includes(separator))) {
+    if (!separators.every((separator) => '>≥'.includes(separator))) {
+      return { kind: 'relation', sides: parts, operators: separators };
+    }
+    const operators = separators.map((separator) => (separator === '>' ? '<' : '≤')).toReversed();
+    return { kind: 'relation', sides: parts.toReversed(), operators };
+  }
+  // In `x = 6/2 = 3` the answer is the last side, but in `1/3 ≈ 0.33` it is the exact one.
+  const isName = NAME.test(first) && !/^[ei]$/.test(first);
+  const rounding = separators.indexOf('≈', isName || first === '' ? 1 : 0);
+  const result = (rounding >= 0 ? parts[rounding] : rest.at(-1)) ?? '';
+  if (isName) return { kind: 'named', name: compact(first), value: readItem(result) };
+  if (rounding >= 0 || rest.length > 1 || !hasVariable(first)) {
+    return NAME.test(result) && first !== '' && rest.length === 1
+      ? { kind: 'named', name: compact(result), value: readItem(first) }
+      : hasVariable(result) && first !== '' && rest.length === 1
+        ? { kind: 'relation', sides: parts, operators: ['='] }
+        : readItem(result);
+  }
+  return { kind: 'relation', sides: parts, operators: separators };
+}
+
+function hasVariable(text: string): boolean {
+  return /[a-zA-Z]/.test(
+    text.replace(/‹[\p{L} ]+|\\(?:frac|sqrt|cdot|pi|binom|log|ln|sin|cos|tan)|(?<=\d) x (?=\d)/gu, ''),
+  );
+}
+
+function readSets(text: string): Answer | null {
+  for (const [operator, pattern] of SET_OPERATORS) {
+    const { parts } = splitOutsideBrackets(text, pattern);
+    if (parts.length > 1) return { kind: 'sets', operator, operands: parts.map(readItem) };
+  }
+  if (/^(?:\\mathbb ?\{?R\}?|all real(?: number)?s)$/i.test(unmarked(text))) return REAL_LINE;
+  return /^(?:\\emptyset|no (?:real )?solutions?|(?:the )?empty set)$/i.test(unmarked(text)) ? list([]) : null;
+}
+
+function readMatrix(text: string): Answer | null {
+  const match = /^([^&]*?)\\begin\{(?:[pbB]?matrix|smallmatrix|array\} ?\{[clr| ]+)\}(.*)\\end\{\w+\} ?([)\]]?)$/.exec(
+    text,
+  );
+  if (!match) return null;
+  const [, before = '', body = '', bracket] = match;
+  const factor = (bracket ? before.replace(/[([] ?$/, '') : before).replace(/\\cdot ?$/, '').trim();
+  if (body.includes('\\begin') || splitOutsideBrackets(factor, /(?<=.)[-+]/g).parts.length > 1) return null;
+  const scale = (entry: string): string => (factor ? `(${factor === '-' ? '-1' : factor})\\cdot(${entry})` : entry);
+  const rows = body.split('\\\\').filter((row) => row.trim() !== '');
+  return { kind: 'matrix', rows: rows.map((row) => row.split('&').map((entry) => scale(entry.trim()))) };
+}
+
+function readEnclosed(text: string): Answer | null {
+  const group = enclosure(text);
+  if (!group) return null;
+  const { open, inside, close } = group;
+  if (open === '\\{') {
+    const condition = /^[a-z](?: ?\\in ?\\mathbb\{R\})? ?[|:](.+)$/.exec(inside)?.[1];
+    if (condition) return readList(condition.trim());
+    const members = splitOutsideBrackets(inside, /,/g).parts.filter(Boolean);
+    return list(members.flatMap(expandSigns).map(readItem));
+  }
+  if (open === '{') return readList(inside);
+  const { parts } = splitOutsideBrackets(inside, /[,;]/g);
+  if (parts.length > 1) return { kind: 'bracketed', open, close, items: parts.map(readItem) };
+  return open + close === '()' || open + close === '[]' ? readItem(inside) : null;
+}
+
+function readTimeOrRatio(text: string): Answer | null {
+  const [, hour, minute, half] = /^([01]?\d|2[0-4])(?::([0-5]\d))?(?:([ap])\.?m\.?)?$/i.exec(compact(text)) ?? [];
+  // `2am` could be a product, but `2 am` and `2\text{am}` are times.
+  if (hour && (minute ?? (half && /[ .‹]/.test(text)))) {
+    return { kind: 'clock', hour: Number(hour), minute: Number(minute ?? 0), half: half?.toLowerCase() ?? null };
+  }
+  const { parts } = splitOutsideBrackets(text, /:/g);
+  return parts.length > 1 ? { kind: 'ratio', terms: parts } : null;
+}
+
+function readNumeral(text: string): Answer | null {
+  const match = /^(-?(?:\d[\dA-Z.]*|[A-Z][\dA-Z]+)|\([\dA-Z]+\))(?:_\{?(\d+)\}?|\(?(?:in)?base(\d+)\)?)$/.exec(
+    compact(text),
+  );
+  if (!match?.[1]) return null;
+  return { kind: 'numeral', digits: match[1].replace(/[()]|^0+(?=\w)/g, ''), base: Number(match[2] ?? match[3]) };
+}
+
+function readLeaf(text: string): Answer {
+  const plain = unmarked(text);
+  const infinity = /^([-+]?) ?(?:\\infty|inf(?:inity)?)$/i.exec(plain);
+  if (infinity) return { kind: 'infinity', sign: infinity[1] === '-' ? -1 : 1 };
+  const inDigits = spellInDigits(plain);
+  const quantity = readQuantity(inDigits === plain ? text : inDigits);
+  const isPhrase = /^\p{L}[\p{L}\d '.-]*$/u.test(inDigits) && !/ - /.test(plain);
+  const isMarked = text.startsWith(TEXT_MARK) && plain.length > 1;
+  if (
+    isPhrase &&
+    (isMarked || (plain.split(/[^\p{L}]+/u).some(isWord) && !(hasUnit(quantity.unit) && text.includes(TEXT_MARK))))
+  ) {
+    return { kind: 'words', text: plain };
+  }
+  return { kind: 'scalar', ...quantity };
+}
+
+function readItem(text: string): Answer {
+  return (
+    readChoice(text) ??
+    readRelation(text) ??
+    readSets(text) ??
+    readMatrix(text) ??
+    readEnclosed(text) ??
+    readTimeOrRatio(text) ??
+    readNumeral(text) ??
+    readLeaf(text)
+  );
+}
+
+/** Finds the shape of a normalized answer, without parsing the expressions in it. */
+export function readAnswer(text: string): Answer {
+  if (measureDepth(text).deepest > LIMITS.nestingDepth) throw new Undecidable('nested too deeply');
+  return readChoice(text) ?? readList(text.replace(/^‹?(?:approximately|about|exactly|either|only) /i, ''));
+}

@@ -1,0 +1,37 @@
+/** Names that mean the same with or without a backslash. Longer names come first, for use in patterns. */
+export const FUNCTION_NAMES: string =
+  'arcsin|arccos|arctan|sinh|cosh|tanh|sin|cos|tan|cot|sec|csc|sqrt|exp|log|ln|lg|floor|ceil|abs|max|min';
+
+export const GREEK_NAMES: string =
+  'alpha|beta|gamma|delta|epsilon|zeta|theta|eta|iota|kappa|lambda|mu|nu|xi|rho|sigma|tau|upsilon|phi|chi|psi|omega|' +
+  'Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega|hbar|ell';
+
+const MATH_NAME = new RegExp(`^(?:${FUNCTION_NAMES}|${GREEK_NAMES}|pi)$`);
+
+export const isMathName = (letters: string): boolean => MATH_NAME.test(letters);
+
+/** Tells a word from a product of variables, which is short, lacks a vowel, or runs in alphabetical order. */
+export function isWord(letters: string): boolean {
+  if (/^no$/i.test(letters)) return true;
+  if (letters.length < 3 || isMathName(letters)) return false;
+  if (/^\p{Lu}\p{Ll}{3}|^[A-Z]+$/u.test(letters)) return true;
+  return /[aeiou]|[^\0-\x7f]|[b-w]y/i.test(letters) && letters !== letters.split('').toSorted().join('');
+}
+
+const SMALL_NUMBERS = (
+  'zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen ' +
+  'seventeen eighteen nineteen'
+).split(' ');
+const TENS = 'twenty thirty forty fifty sixty seventy eighty ninety'.split(' ');
+const NUMBER_WORD = new RegExp(
+  `^(?:(${TENS.join('|')})(?:[- ](${SMALL_NUMBERS.slice(1, 10).join('|')}))?|(${SMALL_NUMBERS.join('|')}))(?= |$)`,
+  'i',
+);
+
+/** Puts digits in place of a leading number word from zero to ninety-nine. */
+export function spellInDigits(text: string): string {
+  return text.replace(NUMBER_WORD, (_, tens?: string, ones?: string, small?: string) => {
+    const units = SMALL_NUMBERS.indexOf((ones ?? small ?? 'zero').toLowerCase());
+    return String(units + (tens ? 20 + 10 * TENS.indexOf(tens.toLowerCase()) : 0));
+  });
+}
