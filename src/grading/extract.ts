@@ -1,14 +1,8 @@
 import { boxedAnswer, CORRECTION, isAnswer } from './boxed-answer.ts';
 import { findBoxes } from './boxes.ts';
 import { LIMITS } from './limits.ts';
-import {
-  answerInSentence,
-  closingAnswer,
-  leadingAnswer,
-  splitSentences,
-  withoutEmphasis,
-  type Expected,
-} from './prose.ts';
+import { answerInSentence, closingAnswer, leadingAnswer, type Expected } from './prose.ts';
+import { splitSentences, withoutEmphasis } from './sentences.ts';
 import { answerField, visibleReply } from './reply.ts';
 
 export interface Extraction {
@@ -40,7 +34,8 @@ const FINAL_WORD = /\b(?:final|correct|right|actual|real) answer\b/i;
 const none = (source: string): Extraction => ({ answer: null, source });
 
 /** What follows a marker. Undefined when the marker only talks about the answer. */
-function afterMarker(rest: string, isFinal: boolean, expected: Expected): string | null | undefined {
+function afterMarker(working: string, rest: string, expected: Expected): string | null | undefined {
+  const isFinal = /final/i.test(working.slice(-24));
   const sentences = splitSentences(rest.slice(0, LIMITS.answerCharacters)).filter((text) => /[^*:\s]/.test(text));
   const [clause = '', ...later] = sentences;
   const plain = withoutEmphasis(clause);
@@ -49,7 +44,7 @@ function afterMarker(rest: string, isFinal: boolean, expected: Expected): string
   if (!isFinal && /=|[a-z]{2} [a-z]+ [a-z]{2}/.test(plain) && later.some((sentence) => sentence.includes('='))) {
     if (leadingAnswer(clause, expected)?.includes('=') !== false) return undefined;
   }
-  const answer = leadingAnswer(clause, expected) ?? answerInSentence(clause, expected);
+  const answer = leadingAnswer(clause, expected) ?? answerInSentence(clause, working, expected);
   if (answer !== null) return answer;
   return plain.split(' ').length <= 3 && !REMARK.test(plain) ? plain.replace(/\.$/, '') : undefined;
 }
@@ -59,7 +54,7 @@ function statedAnswer(text: string, expected: Expected): (Extraction & { end: nu
     const before = text.slice(Math.max(0, index - 32), index);
     if (SUPPOSITION.test(before) && !/that (?:the|our|my)(?: final)? $/i.test(before)) continue;
     const end = index + marker.length;
-    const answer = afterMarker(text.slice(end), /final /i.test(before.slice(-6) + marker), expected);
+    const answer = afterMarker(text.slice(Math.max(0, end - LIMITS.answerCharacters), end), text.slice(end), expected);
     if (answer !== undefined) return { answer, end, source: answer === null ? 'none is stated' : 'the stated answer' };
   }
   return null;

@@ -124,6 +124,7 @@ export function normalize(answer: string): string {
       return command === '\\ ' ? ' ' : (COMMANDS.get(command) ?? command);
     })
     .replace(/, ?\$/g, ', ')
+    .replace(/^(-?)\$(?=[\d,.]+$)/, '$1＄')
     .replace(/[$~]/g, ' ');
   return unwrapStyles(spelled)
     .replace(/\s+/g, ' ')

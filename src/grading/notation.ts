@@ -89,9 +89,11 @@ export function toParserNotation(expression: string): { latex: string; variables
   let text = expression.replaceAll(TEXT_MARK, '').replace(BARE_NAME, '\\$1');
   text = text.replace(/(\^(?:\{[^{}]*\}|\d))(_(?:\{[^{}]*\}|\w))/g, '$2$1');
   text = rebracket(rebracket(pairBars(rewriteNumbers(text)), GROUP_OPENER, '()', '{}'), BRACED_ARGUMENT, '{}', '()');
-  text = rebracket(text, /(?<!\\sqrt ?)\[|\\\{/g, '[]', '()').replace(/\\([{}])/g, (_, brace) =>
-    brace === '{' ? '(' : ')',
-  );
+  text = rebracket(text, /(?<!\\sqrt ?)\[/g, '[]', '()')
+    .replaceAll('\\{', '(')
+    .replaceAll('\\}', ')');
+  // The parser takes `n !` for two terms, `1.5(3)` for a repeating decimal, and `1/2 x` for `1/(2x)`.
+  text = text.replaceAll(' !', '!').replace(/(\.\d+ ?(?=\()|[\d})]\/\d+ (?=[a-zA-Z(]|\\(?:sqrt|pi)))/g, '$1\\cdot ');
   text = text.replace(/\\(sin|cos|tan) ?\^\{-1\}/g, '\\arc$1 ');
 
   const runs = text.replace(/_\{[^{}]*\}/g, '').match(/(?<![\\a-zA-Z])[a-zA-Z]{4,}/g) ?? [];

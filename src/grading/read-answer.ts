@@ -7,7 +7,7 @@ import { hasUnit, readQuantity } from './units.ts';
 import { isWord, spellInDigits } from './vocabulary.ts';
 
 const LIST_SEPARATOR = /,? ?‹?\b(?:and|or)\b(?= )|[,;]/g;
-const GROUPED_NUMBER = /^[^\d,]*[1-9]\d{0,2}(?:,\d{3})+(?!\d)[^,]*$/;
+const GROUPED_NUMBER = /^(?:[^,]*[^\d,.])?[1-9]\d{0,2}(?:,\d{3})+(?!\d)[^,]*$/;
 const NAME = new RegExp(
   String.raw`^(?:(?:\\Delta ?)?${VARIABLE} ?(?:\^\{-1\})?(?:\([^()]*\))?|\(${VARIABLE}(?:, ?${VARIABLE})+\)|` +
     String.raw`(?:m ?)?\\(?:angle|triangle) [\w {}]+|[A-Z]{2,}|‹[\p{L} ‹]+|\p{Lu}?\p{Ll}{4,}(?: \p{L}+)*|Area|Sum)$`,
@@ -26,6 +26,7 @@ const REAL_LINE: Answer = {
 };
 
 const unmarked = (text: string): string => text.replaceAll(TEXT_MARK, '').trim();
+const nameOf = (text: string): string => unmarked(text).replace(/(\\[a-zA-Z]+ (?=[a-zA-Z]))| /g, '$1');
 const list = (items: Answer[]): Answer => ({ kind: 'list', items, joiner: null });
 
 function readChoice(text: string): Answer | null {
@@ -49,7 +50,13 @@ function expandSigns(text: string): string[] {
 }
 
 function readList(text: string): Answer {
-  const split = splitOutsideBrackets(text, GROUPED_NUMBER.test(text) ? /\b(?:and|or)\b(?= )/g : LIST_SEPARATOR);
+  const isOneNumber = text
+    .split(/[=≈]|(?<=\d) ?[-+*/]|\\cdot/)
+    .every((term) => !term.includes(',') || GROUPED_NUMBER.test(term));
+  const split = splitOutsideBrackets(
+    text,
+    isOneNumber && !text.includes(';') ? /\b(?:and|or)\b(?= )/g : LIST_SEPARATOR,
+  );
   let parts = split.parts.filter((part) => unmarked(part) !== '');
   if (/, |\b(?:and|or) /.test(text)) {
     // Where entries are set apart by spaces or words, a tight comma groups thousands.
@@ -63,36 +70,31 @@ function readList(text: string): Answer {
   return { kind: 'list', items, joiner: joiner ?? null };
 }
 
-function readRelation(text: string): Answer | null {
-  const { parts, separators } = splitOutsideBrackets(text, /[=≈≠<>≤≥]|\\in(?![a-z])/g);
-  const [first = '', ...rest] = parts;
-  if (separators.length === 0) return null;
-  if (separators.some((separator) => '≠<>≤≥'.includes(separator))) {
-    if (!separators.every((separator) => '>≥'.includes(separator))) {
-      return { kind: 'relation', sides: parts, operators: separators };
-    }
-    const operators = separators.map((separator) => (separator === '>' ? '<' : '≤')).toReversed();
-    return { kind: 'relation', sides: parts.toReversed(), operators };
-  }
-  // In `x = 6/2 = 3` the answer is the last side, but in `1/3 ≈ 0.33` it is the exact one.
-  const isName = NAME.test(first) && !/^[ei]$/.test(first);
-  const rounding = separators.indexOf('≈', isName || first === '' ? 1 : 0);
-  const result = (rounding >= 0 ? parts[rounding] : rest.at(-1)) ?? '';
-  if (isName) return { kind: 'named', name: compact(first), value: readItem(result) };
-  if (rounding >= 0 || rest.length > 1 || !hasVariable(first)) {
-    return NAME.test(result) && first !== '' && rest.length === 1
-      ? { kind: 'named', name: compact(result), value: readItem(first) }
-      : hasVariable(result) && first !== '' && rest.length === 1
-        ? { kind: 'relation', sides: parts, operators: ['='] }
-        : readItem(result);
-  }
-  return { kind: 'relation', sides: parts, operators: separators };
+function hasVariable(side: string): boolean {
+  const notVariables = /‹[\p{L} ]+|\\(?:frac|sqrt|cdot|pi|binom|log|ln|sin|cos|tan)|(?<=\d) ?x ?(?=\d)/gu;
+  return /[a-zA-Z]/.test(readQuantity(side).amount.replace(notVariables, ''));
 }
 
-function hasVariable(text: string): boolean {
-  return /[a-zA-Z]/.test(
-    text.replace(/‹[\p{L} ]+|\\(?:frac|sqrt|cdot|pi|binom|log|ln|sin|cos|tan)|(?<=\d) x (?=\d)/gu, ''),
-  );
+function readInequality(sides: string[], operators: string[]): Answer {
+  if (!operators.every((operator) => '>≥'.includes(operator))) return { kind: 'relation', sides, operators };
+  const turned = operators.map((operator) => (operator === '>' ? '<' : '≤'));
+  return { kind: 'relation', sides: sides.toReversed(), operators: turned.toReversed() };
+}
+
+function readRelation(text: string): Answer | null {
+  const { parts: sides, separators: operators } = splitOutsideBrackets(text, /[=≈≠<>≤≥]|\\in(?![a-z])/g);
+  if (operators.length === 0) return null;
+  if (operators.some((operator) => '≠<>≤≥'.includes(operator))) return readInequality(sides, operators);
+
+  // In `x = 6/2 = 3` the answer is the last side, but in `1/3 ≈ 0.33` it is the exact one.
+  const [first = ''] = sides;
+  const isNamed = NAME.test(first);
+  const rounding = operators.indexOf('≈', isNamed || first === '' ? 1 : 0);
+  const result = sides.at(rounding) ?? '';
+  if (isNamed) return { kind: 'named', name: nameOf(first), value: readItem(result) };
+  if (rounding >= 0 || sides.length > 2 || first === '') return readItem(result);
+  if (NAME.test(result)) return { kind: 'named', name: nameOf(result), value: readItem(first) };
+  return sides.some(hasVariable) ? { kind: 'relation', sides, operators } : readItem(result);
 }
 
 function readSets(text: string): Answer | null {

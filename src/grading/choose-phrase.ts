@@ -1,0 +1,110 @@
+import { findPhrases, type Phrase } from './phrases.ts';
+import { withoutEmphasis } from './sentences.ts';
+import { spellInDigits } from './vocabulary.ts';
+
+const FINAL_UNIT =
+  /^ ((?:square |cubic )?(?:[ckm]m|kg|(?:centi|kilo|milli)?(?:meter|metre|gram|liter|litre)s?|inch(?:es)?|feet|miles?|cents|dollars|hours?|minutes?|seconds))\.?$/;
+const PREPOSITION =
+  /\b(?:in|over|after|for|during|within|across|among|out of|from|per|on|each|every|all|by|at|a|the|those|these|her|his|their)(?: (?:first|next|last))? $/i;
+const PURPOSE =
+  /\d.* (?:to (?!a |the |be )[a-z]+|by [a-z]+ing|after|before|than) (?!.*\b(?:is|are|was|has|have|had|be|gives?|gets?)\b)[^,]*$/;
+const UNIT_THEN_OPERATOR =
+  /\d(?: (?!or |and |pi |sqrt)[a-z]{2}|\/?(?!sqrt|sin|cos|log)[a-z]{3}|k?g|ml|°F)[a-z /]{0,30} [-+*×÷/=x] /;
+const NUMBER = /\d+(?:,\d{3})*(?:\.\d+)?/g;
+
+const numbersIn = (text: string): number[] =>
+  (text.match(NUMBER) ?? []).map((digits) => Number(digits.replaceAll(',', '')));
+
+/** The phrase as an answer. A closing unit stays, since it must not contradict the gold's. */
+function answerOf({ text, after }: Phrase): string {
+  const unit = FINAL_UNIT.exec(after)?.[1];
+  return unit && /\d$/.test(text) ? `${text} ${unit}` : text;
+}
+
+/** "5 apples, or maybe 6" offers two answers, though words keep the phrases apart. */
+export function withAlternative(first: Phrase, second: Phrase | undefined): string {
+  return second && areAlternatives(first, second) ? `${first.text} or ${second.text}` : answerOf(first);
+}
+
+function areAlternatives(first: Phrase, second: Phrase): boolean {
+  const between = first.after.slice(0, first.after.length - second.after.length - second.text.length);
+  return /^,? (?:[a-z]+,? ){0,2}\(?or (?:[a-z]+ ){0,3}$/.test(between);
+}
+
+function isDenied({ before }: Phrase): boolean {
+  return /(?:\bnot|n't|\bnever)(?: be| equal(?: to)?)? $/.test(before.slice(-24));
+}
+
+/** In "she sends 320 emails in 5 days", the last number is the setting and not the result. */
+function isSetting({ text, before, after }: Phrase): boolean {
+  if (text.includes('=')) return false;
+  const isLabel =
+    /\b(?:step|case|part|method|day|week) $/i.test(before.slice(-8)) || /^#|^\d+(?:st|nd|rd|th)$/.test(text);
+  const isInBrackets = /\([^)]*$/.test(before.slice(-80)) || /^\([^,]*\)$/.test(text) || /^[^(]*\)/.test(after);
+  const isCircumstance = PREPOSITION.test(before.slice(-32)) && /^ [a-z]/.test(after) && /^[\d.,]+$/.test(text);
+  const describesResult = /= ?\$?[\d,.]+ (?!.*\b(?:and|but|or|then|\w+ing|is|are)\b)[a-z ]+$/.test(before.slice(-60));
+  return (
+    isLabel ||
+    describesResult ||
+    isInBrackets ||
+    isCircumstance ||
+    PURPOSE.test(before.slice(-160)) ||
+    !/\d|\\[a-z]/.test(text)
+  );
+}
+
+/** A closing sentence that repeats the last computed number, among others that are all old, reports that number. */
+function echoOf(phrases: Phrase[], working: string): Phrase | undefined {
+  const known = numbersIn(working.replace(/^\s*\d+\./gm, ''));
+  const index = phrases.findLastIndex(({ text }) => numbersIn(text).join() === String(known.at(-1)));
+  const isOld = ({ text }: Phrase): boolean =>
+    !text.includes('=') && numbersIn(text).every((number) => known.includes(number));
+  const isComputed = /(?:=|output\n)[^\d=]{0,8}[\d,.]+[^\d]*$/.test(working.slice(-400));
+  return index >= 0 && isComputed && phrases.slice(index + 1).every(isOld) ? phrases[index] : undefined;
+}
+
+/** The part of a sentence that states its conclusion: what is in bold, or follows "so" and precedes "because". */
+function claimOf(sentence: string): string {
+  const bold = [...sentence.matchAll(/\*\*([^*]+)\*\*/g)].findLast(
+    ([, text = '']) => !/^step|:$/i.test(text) && /\d/.test(text),
+  );
+  const isWorkedOn = bold && sentence.includes('=', bold.index + bold[0].length);
+  const plain = withoutEmphasis(bold?.[1] && !isWorkedOn ? bold[1] : sentence).replace(/^\d+[.)] |^#+ /, '');
+  const conclusion = plain.split(/\b(?:so|therefore|thus|hence)\b/i).findLast((clause) => /\d/.test(clause)) ?? plain;
+  const reason = [...conclusion.matchAll(/,? (?:because|since|as there|given that)\b/g)].at(-1)?.index ?? 0;
+  return /\d/.test(conclusion.slice(0, reason)) ? conclusion.slice(0, reason) : conclusion;
+}
+
+/** "5 hours/day * 7 days = 35" is no formula, so only its result is kept. */
+function withoutUnitArithmetic(claim: string): string {
+  const equals = claim.lastIndexOf('= ');
+  const isArithmetic = equals > 0 && !claim.includes('\\') && UNIT_THEN_OPERATOR.test(claim.slice(0, equals + 2));
+  return isArithmetic ? claim.slice(equals + 2) : claim;
+}
+
+/** The result that a sentence reports. `working` is the text before it. */
+export function resultInSentence(sentence: string, working: string, expectsList: boolean): string | null {
+  const claim = withoutUnitArithmetic(claimOf(sentence));
+  const phrases = findPhrases(claim).filter((phrase) => !isDenied(phrase));
+  // A number word is too often an article or a pronoun to count, unless it repeats a result.
+  const echo =
+    phrases.length > 0
+      ? echoOf(
+          findPhrases(spellInDigits(claim)).filter((one) => !isDenied(one)),
+          working,
+        )
+      : undefined;
+  const chosen = phrases.findLast((phrase) => !isSetting(phrase)) ?? phrases.at(-1);
+  if (!chosen) return null;
+  const hedge = phrases.findIndex(
+    (phrase, index) => phrases[index + 1] && areAlternatives(phrase, phrases[index + 1] as Phrase),
+  );
+  const first = phrases[hedge];
+  if (first && (first === chosen || phrases[hedge + 1] === chosen)) return withAlternative(first, phrases[hedge + 1]);
+  if (echo) return answerOf(echo);
+
+  // In "on day 3, 40 remain" a lone comma ends a clause, while "3, 4, 5" and "3 or 4" offer several values.
+  const [, afterComma] = /^[^(),]+, ([^(),]+)$/.exec(chosen.text) ?? [];
+  const opensClause = /\b(?:when|if|after|for|with|at|in|on|by|day|week) $/i.test(chosen.before.slice(-8));
+  return answerOf(afterComma && opensClause && !expectsList ? { ...chosen, text: afterComma } : chosen);
+}
