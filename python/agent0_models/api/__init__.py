@@ -1,0 +1,1 @@
+"""The HTTP surface: request schemas, replies, errors and routes."""

@@ -1,0 +1,132 @@
+"""The request bodies, and their checks against the loaded model."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from agent0_models.api.errors import BadRequestError
+from agent0_models.model.loading import LoadedModel
+from agent0_models.sampling.settings import SamplingSettings
+
+# Ignoring one of these would change results in silence, so each is refused unless it asks for nothing.
+NEUTRAL_VALUES: dict[str, tuple[object, ...]] = {
+    "add_generation_prompt": (True,),
+    "best_of": (1,),
+    "chat_template": (),
+    "continue_final_message": (False,),
+    "echo": (False,),
+    "frequency_penalty": (0,),
+    "ignore_eos": (False,),
+    "logit_bias": ({},),
+    "min_p": (0,),
+    "min_tokens": (0,),
+    "presence_penalty": (0,),
+    "prompt_logprobs": (),
+    "repetition_penalty": (1,),
+    "response_format": ({"type": "text"},),
+    "return_token_ids": (False,),
+    "skip_special_tokens": (True,),
+    "stop_token_ids": ([],),
+    "stream": (False,),
+    "structured_outputs": (),
+    "suffix": ("",),
+    "tools": ([],),
+    "truncate_prompt_tokens": (),
+    "use_beam_search": (False,),
+}
+
+
+class SamplingRequest(BaseModel):
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+
+    max_tokens: int | None = Field(None, ge=1)
+    max_completion_tokens: int | None = Field(None, ge=1)
+    temperature: float = Field(1.0, ge=0, le=2)
+    top_p: float = Field(1.0, gt=0, le=1)
+    top_k: int = Field(0, ge=-1)
+    seed: int | None = None
+    n: int = Field(1, ge=1, le=128)
+    stop: list[Annotated[str, Field(min_length=1)]] = []
+    include_stop_str_in_output: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_unset(cls, body: Any) -> Any:
+        return {name: value for name, value in body.items() if value is not None} if isinstance(body, dict) else body
+
+    @field_validator("stop", mode="before")
+    @classmethod
+    def _one_stop_is_a_list(cls, stop: Any) -> Any:
+        return [stop] if isinstance(stop, str) else stop
+
+    @model_validator(mode="after")
+    def _refuse_unsupported_fields(self) -> "SamplingRequest":
+        for name, value in (self.model_extra or {}).items():
+            # On the completions route, `logprobs: 0` asks for them, and 0 equals False.
+            wants_logprobs = name == "logprobs" and value is not False
+            if wants_logprobs or (name in NEUTRAL_VALUES and value not in NEUTRAL_VALUES[name]):
+                raise BadRequestError(f"This service does not support '{name}'; leave it out.", name)
+        return self
+
+    def settings(self, prompt_tokens: int, context_length: int) -> SamplingSettings:
+        requested = self.max_completion_tokens or self.max_tokens
+        if prompt_tokens == 0:
+            raise BadRequestError("The prompt cannot be empty.", "prompt")
+        # Clients recognise an overflow by vLLM's opening words.
+        limit = f"This model's maximum context length is {context_length} tokens."
+        if prompt_tokens >= context_length:
+            raise BadRequestError(
+                f"{limit} However, your request has {prompt_tokens} input tokens. Shorten the prompt.", "input_tokens"
+            )
+        if requested is not None and prompt_tokens + requested > context_length:
+            raise BadRequestError(
+                f"{limit} However, you requested {prompt_tokens + requested} tokens ({prompt_tokens} in the messages, "
+                f"{requested} in the completion). Shorten the prompt or lower max_tokens.",
+                "max_tokens",
+            )
+        return SamplingSettings(
+            max_tokens=requested or context_length - prompt_tokens,
+            temperature=self.temperature,
+            top_p=self.top_p,
+            top_k=self.top_k if self.top_k > 0 else None,
+            seed=self.seed,
+            stop=tuple(self.stop),
+            include_stop=self.include_stop_str_in_output,
+        )
+
+
+class TextPart(BaseModel):
+    type: Literal["text"]
+    text: str
+
+
+class ChatMessage(BaseModel):
+    role: Literal["system", "developer", "user", "assistant", "tool"]
+    content: str | list[TextPart] | None = None
+
+    def text(self) -> str:
+        return "\n".join(part.text for part in self.content) if isinstance(self.content, list) else self.content or ""
+
+
+class ChatRequest(SamplingRequest):
+    messages: list[ChatMessage] = Field(min_length=1)
+    chat_template_kwargs: dict[str, Any] = {}
+
+    def prompt_ids(self, model: LoadedModel) -> list[int]:
+        # Many templates drop a role that they do not know, and "developer" is OpenAI's newer name for "system".
+        messages = [
+            {"role": "system" if message.role == "developer" else message.role, "content": message.text()}
+            for message in self.messages
+        ]
+        return model.codec.encode_chat(messages, self.chat_template_kwargs)
+
+
+class CompletionRequest(SamplingRequest):
+    prompt: str | list[Annotated[int, Field(strict=True, ge=0)]]
+
+    def prompt_ids(self, model: LoadedModel) -> list[int]:
+        if isinstance(self.prompt, str):
+            return model.codec.encode(self.prompt)
+        if max(self.prompt, default=0) >= model.vocabulary_size:
+            raise BadRequestError(f"Token id {max(self.prompt)} is out of vocabulary.", "prompt")
+        return self.prompt

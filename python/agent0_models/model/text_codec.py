@@ -1,0 +1,56 @@
+"""Text and messages to token ids, and back."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+from jinja2 import TemplateError
+from transformers import PreTrainedTokenizerBase
+
+Message = dict[str, str]
+
+CONTEXT_TOKENS = 4
+
+
+class PromptError(ValueError):
+    """The messages cannot be rendered for this model."""
+
+
+class TextCodec:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
+        self._tokenizer = tokenizer
+        self._reserved_names = {"messages", *inspect.signature(tokenizer.apply_chat_template).parameters}
+        marked_special = (token for token, added in tokenizer.added_tokens_decoder.items() if added.special)
+        self.special_ids = frozenset([*tokenizer.all_special_ids, *marked_special])
+
+    def encode(self, text: str, *, add_special_tokens: bool = True) -> list[int]:
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            raise PromptError("The prompt is not valid Unicode: it holds half of a surrogate pair.") from error
+        return list(self._tokenizer.encode(text, add_special_tokens=add_special_tokens, verbose=False))
+
+    def encode_chat(self, messages: list[Message], template_variables: Mapping[str, Any]) -> list[int]:
+        if not self._tokenizer.chat_template:
+            turns = (f"{message['role'].capitalize()}: {message['content']}" for message in messages)
+            return self.encode("\n\n".join([*turns, "Assistant:"]))
+        if reserved := sorted(self._reserved_names & template_variables.keys()):
+            raise PromptError(f"chat_template_kwargs cannot set '{reserved[0]}'.")
+        try:
+            text = self._tokenizer.apply_chat_template(
+                messages, add_generation_prompt=True, tokenize=False, **template_variables
+            )
+        except TemplateError as error:
+            raise PromptError(f"The model's chat template refused the messages: {error}") from error
+        # A template writes its own start token.
+        return self.encode(cast(str, text), add_special_tokens=False)
+
+    def decode(self, token_ids: Sequence[int]) -> str:
+        text = self._tokenizer.decode(list(token_ids), skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        return cast(str, text)
+
+    def decode_continuation(self, prompt_ids: Sequence[int], token_ids: Sequence[int]) -> str:
+        # Decoded alone, a SentencePiece continuation would lose its leading space.
+        context = prompt_ids[-CONTEXT_TOKENS:]
+        before, whole = self.decode(context), self.decode([*context, *token_ids])
+        return whole[len(before) :] if whole.startswith(before) else self.decode(token_ids)
