@@ -43,7 +43,6 @@ export class Algebra {
   }
 
   #equalExpressions(left: Expression, right: Expression, allowed: Tolerance): boolean {
-    if (left.kind === 'number' && right.kind === 'number') return areEqual(left.value, right.value, allowed);
     // The size of a value at a sample point is arbitrary, so an absolute tolerance means nothing there.
     const tolerance = isConstant(left) && isConstant(right) ? allowed : { relative: allowed.relative };
     try {

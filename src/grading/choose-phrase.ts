@@ -6,10 +6,12 @@ const FINAL_UNIT =
   /^ ((?:square |cubic )?(?:[ckm]m|kg|(?:centi|kilo|milli)?(?:meter|metre|gram|liter|litre)s?|inch(?:es)?|feet|miles?|cents|dollars|hours?|minutes?|seconds))\.?$/;
 const PREPOSITION =
   /\b(?:in|over|after|for|during|within|across|among|out of|from|per|on|each|every|all|by|at|a|the|those|these|her|his|their)(?: (?:first|next|last))? $/i;
+/** A clause of purpose or comparison after an earlier number, with no main verb since. */
 const PURPOSE =
   /\d.* (?:to (?!a |the |be )[a-z]+|by [a-z]+ing|after|before|than) (?!.*\b(?:is|are|was|has|have|had|be|gives?|gets?)\b)[^,]*$/;
 const UNIT_THEN_OPERATOR =
   /\d(?: (?!or |and |pi |sqrt)[a-z]{2}|\/?(?!sqrt|sin|cos|log)[a-z]{3}|k?g|ml|°F)[a-z /]{0,30} [-+*×÷/=x] /;
+const DENIAL_OR_HEADING = /(?:\bnot|n't|\bnever)(?: be| equal(?: to)?)? $|\b(?:[Ss]tep|[Cc]ase|[Mm]ethod) $/;
 const NUMBER = /\d+(?:,\d{3})*(?:\.\d+)?/g;
 
 const numbersIn = (text: string): number[] =>
@@ -31,15 +33,14 @@ function areAlternatives(first: Phrase, second: Phrase): boolean {
   return /^,? (?:[a-z]+,? ){0,2}\(?or (?:[a-z]+ ){0,3}$/.test(between);
 }
 
-function isDenied({ before }: Phrase): boolean {
-  return /(?:\bnot|n't|\bnever)(?: be| equal(?: to)?)? $/.test(before.slice(-24));
+function candidatesIn(claim: string): Phrase[] {
+  return findPhrases(claim).filter(({ before }) => !DENIAL_OR_HEADING.test(before.slice(-24)));
 }
 
 /** In "she sends 320 emails in 5 days", the last number is the setting and not the result. */
 function isSetting({ text, before, after }: Phrase): boolean {
   if (text.includes('=')) return false;
-  const isLabel =
-    /\b(?:step|case|part|method|day|week) $/i.test(before.slice(-8)) || /^#|^\d+(?:st|nd|rd|th)$/.test(text);
+  const isLabel = /\b(?:part|day|week) $/i.test(before.slice(-8)) || /^#|^\d+(?:st|nd|rd|th)$/.test(text);
   const isInBrackets = /\([^)]*$/.test(before.slice(-80)) || /^\([^,]*\)$/.test(text) || /^[^(]*\)/.test(after);
   const isCircumstance = PREPOSITION.test(before.slice(-32)) && /^ [a-z]/.test(after) && /^[\d.,]+$/.test(text);
   const describesResult = /= ?\$?[\d,.]+ (?!.*\b(?:and|but|or|then|\w+ing|is|are)\b)[a-z ]+$/.test(before.slice(-60));
@@ -55,7 +56,7 @@ function isSetting({ text, before, after }: Phrase): boolean {
 
 /** A closing sentence that repeats the last computed number, among others that are all old, reports that number. */
 function echoOf(phrases: Phrase[], working: string): Phrase | undefined {
-  const known = numbersIn(working.replace(/^\s*\d+\./gm, ''));
+  const known = numbersIn(working.replace(/^ *\d+\. /gm, ''));
   const index = phrases.findLastIndex(({ text }) => numbersIn(text).join() === String(known.at(-1)));
   const isOld = ({ text }: Phrase): boolean =>
     !text.includes('=') && numbersIn(text).every((number) => known.includes(number));
@@ -85,22 +86,15 @@ function withoutUnitArithmetic(claim: string): string {
 /** The result that a sentence reports. `working` is the text before it. */
 export function resultInSentence(sentence: string, working: string, expectsList: boolean): string | null {
   const claim = withoutUnitArithmetic(claimOf(sentence));
-  const phrases = findPhrases(claim).filter((phrase) => !isDenied(phrase));
-  // A number word is too often an article or a pronoun to count, unless it repeats a result.
-  const echo =
-    phrases.length > 0
-      ? echoOf(
-          findPhrases(spellInDigits(claim)).filter((one) => !isDenied(one)),
-          working,
-        )
-      : undefined;
+  const phrases = candidatesIn(claim);
   const chosen = phrases.findLast((phrase) => !isSetting(phrase)) ?? phrases.at(-1);
   if (!chosen) return null;
-  const hedge = phrases.findIndex(
-    (phrase, index) => phrases[index + 1] && areAlternatives(phrase, phrases[index + 1] as Phrase),
-  );
-  const first = phrases[hedge];
-  if (first && (first === chosen || phrases[hedge + 1] === chosen)) return withAlternative(first, phrases[hedge + 1]);
+  const [previous, next] = [-1, 1].map((offset) => phrases[phrases.indexOf(chosen) + offset]);
+  if (previous && areAlternatives(previous, chosen)) return withAlternative(previous, chosen);
+  if (next && areAlternatives(chosen, next)) return withAlternative(chosen, next);
+
+  // A number word is too often an article or a pronoun to count, unless it repeats a result.
+  const echo = echoOf(candidatesIn(spellInDigits(claim)), working);
   if (echo) return answerOf(echo);
 
   // In "on day 3, 40 remain" a lone comma ends a clause, while "3, 4, 5" and "3 or 4" offer several values.

@@ -12,17 +12,27 @@ const CONSTANTS = new Map<string, () => Value>([
   ['i', () => I],
   ['e', () => complex(Real.exp(1))],
 ]);
+const SAFE_DIGITS = 50;
 const SMOOTH_POINTS = 6;
 /** Rounding makes steps, which only a long run of consecutive integers shows. Prime, so every stride visits all. */
 const STEPPED_POINTS = 23;
 const INTEGER_NAME = /^[a-dj-npqA-DJ-NPQ](?:_|$)/;
 
+/** The cost of one pass over the largest of these values. */
+export function stepsForSize(values: Value[]): number {
+  return Math.ceil(Math.max(1, ...values.map((value) => (isExact(value) ? bits(value) : 0))) / 128);
+}
+
 function stepsFor(operator: string, values: Value[]): number {
-  const size = Math.max(...values.map((value) => (isExact(value) ? bits(value) : 0)));
-  const sizeSteps = Math.ceil(size / 128);
+  const sizeSteps = stepsForSize(values);
   if (values.every(isExact)) return sizeSteps;
   const isSeries = operator in TRANSCENDENTAL || operator === 'Power' || operator === 'Root' || operator === 'Sqrt';
   return sizeSteps + (isSeries ? 300 : 10);
+}
+
+function isLong(value: Value): boolean {
+  if (!isExact(value)) return false;
+  return [value.numerator, value.denominator].some((part) => /[1-9]/.test(part.toString().slice(SAFE_DIGITS)));
 }
 
 function evaluate(expression: Expression, point: Point, budget: Budget): Value {
@@ -40,10 +50,13 @@ function evaluate(expression: Expression, point: Point, budget: Budget): Value {
     let result: Value = PI;
     // A failed operation is charged too, as if its result were inexact.
     try {
-      return (result = compute());
+      result = compute();
     } finally {
       budget.spend(stepsFor(operator, [...operands, result]));
     }
+    // Rounding would hide the last digit of a constant such as 10^100 + 1 under a root.
+    if (point.size === 0 && !isExact(result) && operands.some(isLong)) throw new NoValue('too many digits to round');
+    return result;
   };
   if (first && unary && others.length === 0) return apply(() => unary(first), first);
   if (first && binary) return others.reduce((left, right) => apply(() => binary(left, right), left, right), first);
@@ -105,6 +118,7 @@ export function holdsEverywhere<const Expressions extends Expression[]>(
   for (const point of points) {
     try {
       const values = expressions.map((expression) => evaluate(expression, point, budget));
+      budget.spend(stepsForSize(values) * values.length ** 2);
       if (!holds(values as { [Index in keyof Expressions]: Value })) return false;
     } catch (error) {
       if (!(error instanceof NoValue)) throw error;

@@ -1,9 +1,9 @@
-import { boxedAnswer, CORRECTION, isAnswer } from './boxed-answer.ts';
+import { boxedAnswer, CORRECTION, isAnswer, valueInBox } from './boxed-answer.ts';
 import { findBoxes } from './boxes.ts';
 import { LIMITS } from './limits.ts';
 import { answerInSentence, closingAnswer, leadingAnswer, type Expected } from './prose.ts';
-import { splitSentences, withoutEmphasis } from './sentences.ts';
 import { answerField, visibleReply } from './reply.ts';
+import { splitSentences, withoutEmphasis } from './sentences.ts';
 
 export interface Extraction {
   answer: string | null;
@@ -26,33 +26,44 @@ const MARKER = new RegExp(
 );
 const MARKERS_TRIED = 8;
 const SUPPOSITION =
-  /\b(?:if|whether|suppose|assume|assuming|that|check|verify|ensure|sure)(?: (?:the|our|my|this|your))?(?: final)? $/i;
+  /\b(?:if|whether|suppose|assume|assuming|check|verify|ensure|sure)(?: (?:the|our|my|this|your))?(?: final)? $/i;
 const REMARK =
   /^(?:correct|right|consistent|reasonable|valid|verified|confirmed|unique|plausible|an? |in |as |the |given|below)/i;
-const FINAL_WORD = /\b(?:final|correct|right|actual|real) answer\b/i;
+const EVASION =
+  /^(?:\w+ly )?(?:not|never|at (?:least|most)|(?:more|less|greater|smaller|fewer) than|(?:somewhere )?between) /;
+/** Unlike "wait" or "actually", these say that the earlier answer no longer stands. */
+const RETRACTION =
+  /wrong|incorrect|not right|(?:my|made an?|found an?) (?:mistake|error)|miscount|forgot|missed|overlooked|correction|oops|scratch|^(?:wait|actually)\W{1,3}(?:no\b|it(?:'s| is| should))/i;
+const REASSURANCE =
+  /\b(?:no|any) (?:mistake|correction)|\b(?:it|that)(?:'s| is| was) (?:right|correct|fine)\b|\bstill holds\b/i;
+const FINAL_VALUE = /\b(?:[Ff]inal|[Cc]orrect|right|actual|real) [Aa]nswer(?: is| should be)?\W{1,12}(?:\d|[A-Z]\b)/;
 
 const none = (source: string): Extraction => ({ answer: null, source });
 
-/** What follows a marker. Undefined when the marker only talks about the answer. */
+/** "Answer:" may open the whole solution rather than close it. */
+function opensSolution(leading: string | null, later: string[]): boolean {
+  if (/^\W{0,4}(?:explanation|reason|justification|check|verif)/i.test(later[0] ?? '')) return false;
+  if (leading === null) return later.some((sentence) => /\d/.test(sentence));
+  return leading.includes('=') && later.some((sentence) => sentence.includes('='));
+}
+
+/** The answer that follows a marker. Null when it is evaded, undefined when the marker only talks about one. */
 function afterMarker(working: string, rest: string, expected: Expected): string | null | undefined {
-  const isFinal = /final/i.test(working.slice(-24));
-  const sentences = splitSentences(rest.slice(0, LIMITS.answerCharacters)).filter((text) => /[^*:\s]/.test(text));
-  const [clause = '', ...later] = sentences;
+  const sentences = splitSentences(rest.slice(0, LIMITS.answerCharacters)).filter((text) => /[^*:.\s]/.test(text));
+  const [clause, ...later] = sentences;
+  if (clause === undefined) return undefined;
   const plain = withoutEmphasis(clause);
-  if (plain === '' || (/^(?:\w+ly )?(?:not|never)\b(?!\W*$)/.test(plain) && expected !== 'words')) return null;
-  // "Answer:" may open the whole solution rather than close it.
-  if (!isFinal && /=|[a-z]{2} [a-z]+ [a-z]{2}/.test(plain) && later.some((sentence) => sentence.includes('='))) {
-    if (leadingAnswer(clause, expected)?.includes('=') !== false) return undefined;
-  }
-  const answer = leadingAnswer(clause, expected) ?? answerInSentence(clause, working, expected);
-  if (answer !== null) return answer;
-  return plain.split(' ').length <= 3 && !REMARK.test(plain) ? plain.replace(/\.$/, '') : undefined;
+  if (EVASION.test(plain) && expected !== 'words') return null;
+  const leading = leadingAnswer(clause, expected);
+  const isBrief = plain.split(' ').length <= 3 && !REMARK.test(plain) && !/[\d:]/.test(plain);
+  if (!isBrief && !/final/i.test(working.slice(-24)) && opensSolution(leading, later)) return undefined;
+  return leading ?? answerInSentence(clause, working, expected) ?? (isBrief ? plain.replace(/\.$/, '') : undefined);
 }
 
 function statedAnswer(text: string, expected: Expected): (Extraction & { end: number }) | null {
   for (const { 0: marker, index } of [...text.matchAll(MARKER)].slice(-MARKERS_TRIED).toReversed()) {
     const before = text.slice(Math.max(0, index - 32), index);
-    if (SUPPOSITION.test(before) && !/that (?:the|our|my)(?: final)? $/i.test(before)) continue;
+    if (SUPPOSITION.test(before)) continue;
     const end = index + marker.length;
     const answer = afterMarker(text.slice(Math.max(0, end - LIMITS.answerCharacters), end), text.slice(end), expected);
     if (answer !== undefined) return { answer, end, source: answer === null ? 'none is stated' : 'the stated answer' };
@@ -63,17 +74,21 @@ function statedAnswer(text: string, expected: Expected): (Extraction & { end: nu
 /** The new answer in the text that follows an earlier one, if that text takes the earlier one back. */
 function correctedAnswer(rest: string, expected: Expected): Extraction | null {
   const start = rest.search(CORRECTION);
-  if (start < 0 || /\b(?:no|any) (?:mistake|correction)/i.test(rest)) return null;
+  if (start < 0) return null;
   const correction = rest.slice(start);
-  const isRetraction =
-    /wrong|incorrect|not right|mistake|error|miscount|forgot|missed|correction|oops|scratch|^(?:wait|actually)\W{1,3}(?:no\b|it(?:'s| is| should))/i.test(
-      correction,
-    );
   const stated = statedAnswer(correction, expected);
   if (stated?.answer) return stated;
-  if (!isRetraction) return null;
+  if (!RETRACTION.test(correction) || REASSURANCE.test(rest)) return null;
   const answer = closingAnswer(correction, expected);
   return answer === null ? none('the answer was taken back') : { answer, source: 'a correction' };
+}
+
+/** A box outranks later prose, unless the prose corrects it or calls a value the final answer. */
+function answerAfterBox(rest: string, expected: Expected): Extraction | null {
+  // A question in between means that the model has moved on to a problem of its own.
+  const index = rest.search(FINAL_VALUE);
+  const isRestated = index >= 0 && !rest.slice(0, index).includes('?');
+  return correctedAnswer(rest, expected) ?? (isRestated ? statedAnswer(rest, expected) : null);
 }
 
 function fromText(text: string, expected: Expected): Extraction {
@@ -83,13 +98,10 @@ function fromText(text: string, expected: Expected): Extraction {
   // A model that repeats its answer until it runs out of tokens has still answered.
   if (unclosed && !last?.content.startsWith(unclosed.content)) return none('cut off inside a box');
   if (last) {
-    const rest = text.slice(last.end, unclosed?.start);
-    const restated = FINAL_WORD.test(rest) ? statedAnswer(rest, expected) : null;
-    const later =
-      correctedAnswer(rest, expected) ??
-      (restated?.answer && /\d|^\(?[A-Z]\)?$/.test(restated.answer) ? restated : null);
     const answer = boxedAnswer(text, boxes, expected);
-    return later ?? (answer === null ? none('the boxed value is denied') : { answer, source: 'a box' });
+    const boxed =
+      answer === null ? none('the boxed value is denied') : { answer: valueInBox(answer, expected), source: 'a box' };
+    return answerAfterBox(text.slice(last.end, unclosed?.start), expected) ?? boxed;
   }
   const stated = statedAnswer(text, expected);
   if (stated) return correctedAnswer(text.slice(stated.end), expected) ?? stated;
@@ -97,7 +109,7 @@ function fromText(text: string, expected: Expected): Extraction {
   return answer === null ? none('the reply reaches no result') : { answer, source: 'the closing sentence' };
 }
 
-export function findAnswer(response: string, expected: Expected): Extraction {
+function fromReply(response: string, expected: Expected): Extraction {
   const text = visibleReply(response);
   if (text === null) return none('cut off while thinking');
   const field = answerField(text);
@@ -105,6 +117,11 @@ export function findAnswer(response: string, expected: Expected): Extraction {
   const isBrief = field.length <= LIMITS.answerCharacters && !/\n|\\boxed/.test(field);
   const { answer } = fromText(isBrief ? `Final answer: ${field}` : field, expected);
   return answer === null ? none('the answer field holds none') : { answer, source: 'the answer field' };
+}
+
+export function findAnswer(response: string, expected: Expected): Extraction {
+  const found = fromReply(response, expected);
+  return found.answer?.trim() === '' ? none('the answer is blank') : found;
 }
 
 /** The answer that a reply finally commits to, found without a gold. */

@@ -95,9 +95,12 @@ function markText(content: string, isSubscript: boolean): string {
   const letters = content.trim();
   if (isSubscript || /^[eid]$/.test(letters)) return letters;
   if (isMathName(letters) && !/^(?:min|sec)$/.test(letters)) return ` ${letters}`;
-  return content.replace(/^\s*(,?\s*(?:and|or)\b)?\s*(?=([\p{L}]|\(base)?)/u, (_, joiner?: string, word?: string) => {
-    return (joiner ? ` ${joiner} ` : ' ') + (word ? TEXT_MARK : '');
-  });
+  return content.replace(
+    /^\s*(,?\s*(?:and|or)\b)?\s*(?=([\p{L}]|\([a-z]{3})?)/u,
+    (_, joiner?: string, word?: string) => {
+      return (joiner ? ` ${joiner} ` : ' ') + (word ? TEXT_MARK : '');
+    },
+  );
 }
 
 function unwrapStyles(styled: string): string {
@@ -114,6 +117,13 @@ function unwrapStyles(styled: string): string {
   return text;
 }
 
+/** A row that starts with `=` continues the one above. Other rows are separate statements. */
+function joinAlignedRows(text: string): string {
+  const rows = text.replace(/\\(?:begin|end)\{(?:aligned|align\*?|gathered|cases)\}/g, ' ');
+  if (rows === text || rows.includes('\\begin')) return text;
+  return rows.replaceAll('&', '').replace(/\\\\ *(=?)/g, (_, equals: string) => equals || ', ');
+}
+
 /** Brings an answer to one spelling without changing its value. Input must be within the answer length limit. */
 export function normalize(answer: string): string {
   const spelled = replaceUnicode(answer.replace(/(\d)[\u2009\u202f](?=\d{3}(?!\d))/g, '$1').replace(/\s+/g, ' '))
@@ -123,10 +133,12 @@ export function normalize(answer: string): string {
       if (command.startsWith('\\\\')) return '\\\\ ';
       return command === '\\ ' ? ' ' : (COMMANDS.get(command) ?? command);
     })
+    .replace(/^ ?(?:US ?[$＄]|USD ?)(?=\d)/, '＄')
+    .replace(/^ ?(?:Rs\.?|INR) ?(?=\d)/, '₹')
     .replace(/, ?\$/g, ', ')
     .replace(/^(-?)\$(?=[\d,.]+$)/, '$1＄')
     .replace(/[$~]/g, ' ');
-  return unwrapStyles(spelled)
+  return unwrapStyles(joinAlignedRows(spelled))
     .replace(/\s+/g, ' ')
     .replace(/^ ?(\*\*|__|["'`“])(.+)(?:\1|”)\.? ?$/, '$2')
     .replace(/(?:\{\})?(?:\^ ?(?:\{ ?\\circ ?\}|\\circ\b)|\\circ\b)/g, '°')

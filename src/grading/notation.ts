@@ -5,11 +5,11 @@ import { FUNCTION_NAMES, GREEK_NAMES, isWord } from './vocabulary.ts';
 
 const LETTER = String.raw`(?:\\(?:${GREEK_NAMES})(?![a-zA-Z])|[a-zA-Z])`;
 const SUBSCRIPT = String.raw`(?: ?_ ?(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\[a-zA-Z]+|[a-zA-Z\d]))`;
-const ACCENTED = String.raw`\\(?:d?dot|hat|bar|tilde|vec|overline) ?\{(?:[a-zA-Z]+|${LETTER})\}`;
+const ACCENTED = String.raw`\\(?:d?dot|hat|bar|tilde|vec|overline) ?\{\\?[a-zA-Z]+\}`;
 const DERIVATIVE = String.raw`\\frac\{d(?:\^\{?\d\}?)? ?${LETTER}${SUBSCRIPT}?\}\{d ?${LETTER}(?:\^\{?\d\}?)?\}`;
 
 /** One variable with its decorations, or a derivative, which stands for an unknown as a whole. */
-export const VARIABLE: string = `(?:${DERIVATIVE}|(?:${ACCENTED}|${LETTER})'*${SUBSCRIPT}?'*)`;
+export const VARIABLE: string = `(?:${DERIVATIVE}|(?:${ACCENTED}|${LETTER})'*(?:${SUBSCRIPT}'*)?)`;
 
 // `u(t)` and `I(0)` are unknowns of their own. As products, the second would be zero.
 const TOKEN = new RegExp(String.raw`(${VARIABLE}(?:\((?:\d+|${LETTER})\))?)|\\[a-zA-Z]+`, 'g');
@@ -77,6 +77,7 @@ function rewriteNumbers(text: string): string {
     .replace(/(\d)\.(?!\d)/g, '$1')
     .replace(/(\d) x (?=\d)/g, '$1\\cdot ')
     .replace(/\^ ?(-?\d+(?:\.\d+)?|-[a-zA-Z])/g, '^{$1}')
+    .replace(/_ ?(\d+)(?=[ (])/g, '_{$1}')
     .replace(/\\sqrt ?(\d+)/g, '\\sqrt{$1}')
     .replace(/([\d.]+|\{[^{}]*\}|[a-zA-Z]) ?°/g, '{$1\\cdot\\frac{\\pi}{180}}');
 }

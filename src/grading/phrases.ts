@@ -16,7 +16,7 @@ interface Token {
 
 // In "$5 and $6" the signs are currency: a closing sign follows no space and precedes no digit.
 const TOKEN =
-  /\$\$[^$]+\$\$|\\\[.+?\\\]|\\\(.+?\\\)|(?<!\\)\$(?:(?:\\.|[^$\\])*?(?:\\.|[^\s$\\(])| [^$]+ )\$(?!\d)|(?:\\text\w* ?\{[^{}]*\}|\\ |\S)+/gs;
+  /\$\$[^$]+\$\$|\\\[.+?\\\]|\\\(.+?\\\)|(?<!\\)\$(?:(?:\\.|[^$\\])*?(?:\\.|[^\s$\\(])| [^$]+ )\$(?!\d)|(?:\\text\w* ?\{[^{}]*\}|\\ |[^\s\u3000-\u9fff，：])+/gs;
 const OPERATOR = /[-+*/=×÷·^<>≤≥≈±−–:∪]|\\(?:times|cdot|div|pm|approx|cup|in|leq?|geq?)/.source;
 const ENDS_WITH_OPERATOR = new RegExp(`(?:${OPERATOR})$`);
 const STARTS_WITH_OPERATOR = new RegExp(`^(?:(?:${OPERATOR})$|[+*/=×÷^<>≤≥≈±])`);
@@ -37,9 +37,12 @@ function isMathematical(text: string): boolean {
   );
 }
 
+/** Outside mathematical delimiters, the mark in "18!" is punctuation. */
 function tokenize(sentence: string): Token[] {
   return [...sentence.matchAll(TOKEN)].flatMap(({ 0: written, index }) => {
-    let text = isDelimited(written) ? written : written.replace(/(?<![.,;:?"”])[.,;:?"”]+$|(?<=[a-z%]|\$\d+)!$/, '');
+    let text = isDelimited(written)
+      ? written
+      : written.replace(/(?<![.,;:?"”])[.,;:?"”]+$|(?<=[a-z%]|^\$?[\d,.]+)!$/, '');
     let start = index;
     const label = isDelimited(text) ? '' : (/^["“]|^[A-Za-z]{3,}[:=]/.exec(text)?.[0] ?? '');
     [text, start] = [text.slice(label.length), start + label.length];
@@ -52,7 +55,7 @@ function continues(run: string, last: Token, next: Token): boolean {
   if (!isMathematical(next.text)) return false;
   if (measureDepth(run).open > 0 || next.text.startsWith('\\') || last.text.startsWith('\\')) return true;
   if (last.text === 'x' || next.text === 'x' || isMathName(next.text) || isMathName(last.text)) return true;
-  return /\d$/.test(last.text) && /^(?:\d+\/\d+%?|\d{3}|%|[¼-¾√].*)$/.test(next.text);
+  return /\d$/.test(last.text) && /^(?:\d+\/\d+%?|\d+|%|[¼-¾√].*)$/.test(next.text);
 }
 
 /** Drops what a run picked up from the prose around it: a bullet, a dangling operator, half a pair of brackets. */

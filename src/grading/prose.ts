@@ -1,5 +1,5 @@
-import { LIMITS } from './limits.ts';
 import { resultInSentence, withAlternative } from './choose-phrase.ts';
+import { LIMITS } from './limits.ts';
 import { findPhrases } from './phrases.ts';
 import { splitSentences, withoutEmphasis, withoutExplanation } from './sentences.ts';
 import { spellInDigits } from './vocabulary.ts';
@@ -11,9 +11,9 @@ export type Expected = 'any' | 'value' | 'list' | 'choice' | 'words';
 const CLOSING_CHARACTERS = 2 * LIMITS.answerCharacters;
 
 const ASIDE =
-  /^[\W_]{0,8}(?:(?:as a |quick |sanity |double-)?check(?:ing)?\b|to (?:check|verify|confirm)|verif(?:y|ication)|confidence|note\b|indeed|this (?:matches|agrees|checks)|I(?: am|'m) (?:about )?\d+%)/i;
+  /^[\W_]{0,8}(?:(?:as a |quick |sanity |double-)?check(?:ing)?\b|to (?:check|verify|confirm)|verif(?:y|ication)|confidence|note\b|let me know|feel free|(?:I )?hope (?:this|that|it)|if you (?:have|need|want|would)|indeed|this (?:matches|agrees|checks)|I(?: am|'m) (?:about )?\d+%)/i;
 const GIVES_UP =
-  /\b(?:cannot|can't|can not|unable to|impossible to|not possible to) (?:be )?(?:determine|solve|tell|answer|find|say|decide|help)|\b(?:not enough|insufficient) information|\bI (?:don't|do not) know|\bgive up\b/i;
+  /\b(?:cannot|can't|can not|could not|couldn't|unable to|impossible to|not possible to) (?:be )?(?:determine|solve|tell|answer|find|say|decide|help)|\b(?:not enough|insufficient) information|\bI (?:don't|do not) know|\bgive up\b/i;
 const UNFINISHED =
   /(?:[-+×/=,:(\\{]|\s\*|\b(?:the|an?|of|to|and|or|is|are|by|we|so|then|that|with|for|from|which|need|must|let's|will))$/;
 const PLAN =
@@ -47,8 +47,8 @@ export function leadingAnswer(clause: string, expected: Expected): string | null
   const choice = leadingChoice(claim);
   if (choice && expected === 'choice') return choice;
   if (expected === 'words') return claim.replace(/ \(.*\)$|^(?:on|that it is) /g, '') || null;
-  if (choice && /^\(?[A-Z]\)?$|^\(?[A-Z]\) |^[A-Z](?:,| and| or) /.test(claim))
-    return expected === 'any' ? choice : claim;
+  const isLettered = /^\(?[A-Z]\)?$|^\(?[A-Z]\) |^[A-Z](?:,| and| or) /.test(claim);
+  if (choice && isLettered) return expected === 'any' ? choice : claim;
   const [first, second] = findPhrases(spellInDigits(claim));
   if (!first || !/^["“(]?$/.test(first.before)) return null;
   return /^ or (?:more|less|fewer|so)\b/.test(first.after) ? claim : withAlternative(first, second);
@@ -84,8 +84,8 @@ export function closingAnswer(text: string, expected: Expected): string | null {
     .trim();
   if (UNFINISHED.test(closing.slice(-12))) return null;
   for (const sentence of splitSentences(closing).toReversed()) {
-    if (GIVES_UP.test(sentence) || (PLAN.test(sentence) && !/=|\b(?:is|get|have) \W{0,3}\d/.test(sentence)))
-      return null;
+    const isOnlyPlan = PLAN.test(sentence) && !/=|\b(?:is|get|have) \W{0,3}\d/.test(sentence);
+    if (isOnlyPlan || GIVES_UP.test(sentence)) return null;
     if (ASIDE.test(sentence) || sentence.endsWith('?') || (/^\d+\.$/.test(sentence) && sentence !== closing)) continue;
     if (sentence.length > LIMITS.answerCharacters) return null;
     const answer = answerInSentence(sentence, closing.slice(0, closing.lastIndexOf(sentence)), expected);

@@ -186,5 +186,8 @@ function readItem(text: string): Answer {
 /** Finds the shape of a normalized answer, without parsing the expressions in it. */
 export function readAnswer(text: string): Answer {
   if (measureDepth(text).deepest > LIMITS.nestingDepth) throw new Undecidable('nested too deeply');
-  return readChoice(text) ?? readList(text.replace(/^‹?(?:approximately|about|exactly|either|only) /i, ''));
+  const claim = text
+    .replace(/^‹?(?:approximately|about|exactly|either|only) /i, '')
+    .replace(/^(\w\(\w\) ?=.+?),? ?\(?(?:\\forall|‹?for (?:all|every|any))\b[^=]*$/, '$1');
+  return readChoice(claim) ?? readList(claim);
 }

@@ -1,7 +1,7 @@
 import type { Algebra } from './algebra.ts';
 import type { Answer, AnswerOf } from './answer.ts';
 import { holdsEverywhere } from './evaluate.ts';
-import { NoValue } from './limits.ts';
+import { NoValue, Undecidable } from './limits.ts';
 import { VARIABLE } from './notation.ts';
 import { readQuantity } from './units.ts';
 import { areEqual, difference, sign } from './value.ts';
@@ -91,6 +91,10 @@ function contains(region: Region, place: number, rankOf: (bound: Bound) => numbe
 export function sameRegion(left: Answer, right: Answer, algebra: Algebra): boolean {
   const unknowns = new Set<string>();
   const [first, second] = [toRegion(left, unknowns), toRegion(right, unknowns)];
+  const [unsolved, solved] = first ? [right, left] : [left, right];
+  if (!(first && second) && unsolved.kind === 'relation' && (solved.kind === 'bracketed' || solved.kind === 'sets')) {
+    throw new Undecidable('an inequality that is not solved for its unknown');
+  }
   if (!first || !second || unknowns.size > 1) return false;
   const intervals = [first, second].flatMap(intervalsOf);
   const bounds = [...new Set(intervals.flatMap(({ low, high }) => [low, high]))].filter(

@@ -1,4 +1,5 @@
 import { LIMITS } from './limits.ts';
+import { splitSentences } from './sentences.ts';
 
 const END_OF_TURN = /<\|(?:im_end|endoftext|eot_id|end|end_of_text)\|>|<\/s>|<end_of_turn>|<｜end▁of▁sentence｜>/;
 const NEXT_QUESTION =
@@ -29,12 +30,20 @@ function beforeNextQuestion(text: string): string {
   return text;
 }
 
+/** A model that repeats itself until it runs out of tokens has still answered: drop the copy that was cut short. */
+function withoutBrokenRepeat(text: string): string {
+  const sentences = splitSentences(text.slice(-LIMITS.answerCharacters));
+  const fragment = sentences.at(-1) ?? '';
+  const longer = sentences.filter((sentence) => sentence.length > fragment.length && sentence.startsWith(fragment));
+  return new Set(longer).size < longer.length ? text.slice(0, -fragment.length).trimEnd() : text;
+}
+
 /** The part of a reply that can hold its answer, or null when it never stops thinking. */
 export function visibleReply(response: string): string | null {
   const visible = afterThinking(response.slice(-LIMITS.replyCharacters));
   if (visible === null) return null;
   const end = visible.search(END_OF_TURN);
-  return beforeNextQuestion((end < 0 ? visible : visible.slice(0, end)).trim()).trim();
+  return withoutBrokenRepeat(beforeNextQuestion((end < 0 ? visible : visible.slice(0, end)).trim()).trim());
 }
 
 /** The content of an `<answer>` element, or of the `answer` field of a JSON object that ends the reply. */

@@ -91,10 +91,18 @@ function sameRelation(left: Answer, right: Answer, algebra: Algebra): boolean {
 const stem = (name: string): string => name.replace(/_\{?\d\}?$|(?<=.)\([a-z,]+\)$|[{}]/g, '');
 
 function sameNamed(left: AnswerOf<'named'>, right: AnswerOf<'named'>, algebra: Algebra): boolean {
+  const [one, other] = [left, right].map(({ name }) => /^(\w)\(([a-z])\)$/.exec(name));
+  if (one && other && one[1] === other[1] && left.value.kind === 'scalar' && right.value.kind === 'scalar') {
+    // `f(n) = n^2` and `f(x) = x^2` define one function.
+    const renamed = right.value.amount.replace(/\\[a-zA-Z]+|[a-z]/g, (token) =>
+      token === other[2] ? ` ${one[2]}` : token,
+    );
+    return algebra.equal(left.value.amount, one[2] === other[2] ? right.value.amount : renamed);
+  }
   const names = [left.name, right.name].map((name) => name.replace(/[{}]/g, ''));
-  const [shorter = '', longer = ''] = names.toSorted((one, other) => one.length - other.length);
+  const [shorter = '', longer = ''] = names.toSorted((first, second) => first.length - second.length);
   const isSameName = shorter === longer || shorter === stem(longer) || (shorter === 'y' && /^[a-z]\(x\)$/.test(longer));
-  const isDescription = names.some((name) => /^\p{L}{4,}/u.test(name));
+  const isDescription = names.some((name) => /^\p{L}\p{Ll}{3}/u.test(name));
   if (isSameName || isDescription) return sameAnswer(left.value, right.value, algebra);
   return sameRelation(left, right, algebra);
 }

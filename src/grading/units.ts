@@ -9,7 +9,7 @@ const MEASURES = new Map(
     'ml milliliter millilitre|l liter litre|gal gallon|cup|ms millisecond|s sec second|min minute|h hr hour',
     'day|week|month|yr year|deg degree|rad radian|% percent pct|usd dollar|cent|eur euro|gbp|yen|inr rupee',
     'n newton|j joule|kj|w watt|kw|v volt|a amp ampere|k kelvin|c celsius|f fahrenheit|hz hertz|pa pascal',
-    'ev|kev|mev|mol mole|ohm omega|unit',
+    'ev|kev|mev|å angstrom aa|mol mole|ohm omega|unit',
   ]
     .flatMap((line) => line.split('|'))
     .flatMap((names) => names.split(' ').map((name) => [name, names.split(' ', 1).join()])),
@@ -20,7 +20,7 @@ const MULTIPLIERS = new Map(Object.entries({ hundred: 2, thousand: 3, million: 6
 
 /** Words that change or withdraw the number before them, and so cannot be dropped as a unit. */
 const NOT_A_UNIT =
-  /\b(?:or|not|no|if|unless|maybe|wrong|incorrect|more|less|fewer|least|most|plus|minus|factorial|root|half|halves|(?:third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|hundredth)s?|pi)\b|^(?:squared|cubed)/i;
+  /\b(?:or|not|no|if|unless|maybe|wrong|incorrect|than|least|most|plus|minus|factorial|root|half|halves|(?:third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|hundredth)s?|pi)\b|^(?:squared|cubed)/i;
 const UNIT_TAIL = /^(?:[\p{L} ‹/.°%()'-]|\^\{?-?\d\}?|\\(?:cdot|mu|Omega|AA)\b)+$/u;
 
 export interface Unit {
@@ -64,7 +64,8 @@ function readUnit(text: string): Unit {
 function beginsUnit(amount: string, tail: string): boolean {
   const word = /^‹? ?(\p{L}*)/u.exec(tail)?.[1] ?? '';
   const isMeasure = measureOf(word.toLowerCase()) !== undefined;
-  if (tail.startsWith(TEXT_MARK)) return word.length !== 1 || isMeasure || /[A-Z]/.test(word);
+  // A lone `k` may mean thousands.
+  if (tail.startsWith(TEXT_MARK)) return !/^[a-z]$/.test(word) || (isMeasure && word !== 'k');
   if (/^[%°]|^\\(?:mu ?‹|AA)/.test(tail)) return true;
   if (/^(?:st|nd|rd|th)\b/.test(tail)) return /^\d+$/.test(amount);
   // Without text markup, only a plain amount can be followed by a unit: in `x + 2 mg` the letters are variables.
