@@ -114,6 +114,7 @@ export function toParserNotation(expression: string): { latex: string; variables
 function assertSafeToParse(latex: string): void {
   // The parser would run `2 3` together as 23.
   if (/[^\w\s\\{}()[\]+\-*/^!.,]|\d \d|\.\./.test(latex)) throw new Undecidable('unknown notation');
+  if (latex.split(/[-+!\\]/).length > LIMITS.operators) throw new Undecidable('too many operators');
   const bracketed = latex.replace(/\\l(floor|ceil)/g, '<').replace(/\\r(floor|ceil)/g, '>');
   const expected: string[] = [];
   for (const [bracket] of bracketed.matchAll(/[()[\]{}<>]/g)) {

@@ -118,10 +118,11 @@ describe('fuzzing', { timeout: 600_000 }, () => {
   test.each([
     ['a long answer', '1+'.repeat(LIMITS.answerCharacters) + '1', 'too long'],
     ['deep nesting', `${'\\sqrt{'.repeat(40)}2${'}'.repeat(40)}`, 'too deeply'],
+    ['a run of signs', `${'-'.repeat(1900)}2`, 'too many operators'],
     ['a huge factorial', '3000000!', 'too large'],
     ['a huge binomial', '\\binom{10^{8}}{5\\cdot10^{7}}', 'too large'],
     ['many signs', '1\\pm2\\pm3\\pm4\\pm5', 'plus-minus'],
-    ['much costly arithmetic', '9999!-9999!+'.repeat(100) + '1', 'too much work'],
+    ['much costly arithmetic', '9999!-9999!+'.repeat(70) + '1', 'too much work'],
   ])('%s stops at its limit', (_, answer, reason) => {
     expect(compareAnswers('81', answer)).toEqual({
       equal: false,
