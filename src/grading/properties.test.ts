@@ -10,7 +10,7 @@ const check = (property, numRuns) =>
 
 const count = fc.integer({ min: 2, max: 999 });
 /** Positive expressions, so that roots and quotients are always defined. */
-const { expression } = fc.letrec((tie) => {
+const { expression } = fc.letrec<{ expression: string }>((tie) => {
   const two = fc.tuple(tie('expression'), tie('expression'));
   return {
     expression: fc.oneof(
