@@ -1,0 +1,112 @@
+import { setMaxListeners } from 'node:events';
+import { BadInput } from '../errors.ts';
+import { Caller } from '../rollout/caller.ts';
+import type { Access, ModelAccess } from '../rollout/model-access.ts';
+import { preflight } from '../rollout/preflight.ts';
+import { Interruption, LeaseLost, type RoundEnd } from '../rollout/round-end.ts';
+import { Round } from '../rollout/round.ts';
+import { INTERRUPTED } from '../runs/liveness.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { activity, type Attempt } from './attempt.ts';
+import { ProgressReporter } from './progress-reporter.ts';
+
+const PREFLIGHT = 'preflight';
+
+export interface ModelActivities {
+  preflight: (input: { runId: string; acceptModelChange: boolean }) => Promise<RoundEnd>;
+  callModel: (input: { runId: string; shard: string }) => Promise<RoundEnd>;
+}
+
+export interface ModelDependencies {
+  store: Store;
+  models: ModelAccess;
+  /** Whether anybody has asked this worker to spend on the run. */
+  serves: (run: Run) => Promise<boolean>;
+}
+
+export function createModelActivities({ store, models, serves }: ModelDependencies): ModelActivities {
+  /** Attempts in this process that may still have calls in flight, by shard. */
+  const unfinished = new Map<string, Promise<unknown>>();
+
+  /** Gives `work` a Caller that stops with the attempt, and turns an Interruption into the round's end. */
+  async function withCaller(
+    {
+      runId,
+      holder,
+      attempt,
+      holdsLease,
+    }: { runId: string; holder: string; attempt: Attempt; holdsLease: () => Promise<boolean> },
+    work: (caller: Caller, access: Access, reporter: ProgressReporter) => Promise<RoundEnd>,
+  ): Promise<RoundEnd> {
+    const run = await store.runs.get(runId);
+    if (!(await serves(run))) return { kind: 'pause', cause: 'interrupted', reason: INTERRUPTED };
+
+    const [stop, drop] = [new AbortController(), new AbortController()];
+    setMaxListeners(0, stop.signal, drop.signal);
+    const { cancellationSignal } = attempt.context;
+    cancellationSignal.throwIfAborted();
+    cancellationSignal.addEventListener('abort', () => stop.abort(cancellationSignal.reason));
+    const assertMayCall = async (): Promise<void> => {
+      if (!(await holdsLease()) || attempt.presumedDead) throw new LeaseLost();
+    };
+
+    const reporter = new ProgressReporter(store, runId, holder, attempt, () => drop.abort());
+    let end: RoundEnd | undefined;
+    try {
+      end = await models.use(run, stop.signal, reporter.setWait, (access) => {
+        const caller = new Caller({ store, run, holder, ...access, stop, drop: drop.signal, assertMayCall });
+        return work(caller, access, reporter);
+      });
+    } catch (error) {
+      // Settings that break under a run with results pause it; before that they are bad input.
+      if (error instanceof BadInput && run.saved > 0) end = { kind: 'pause', cause: 'settings', reason: error.message };
+      else if (error instanceof Interruption) end = error.end;
+      else throw error;
+    } finally {
+      await reporter.close(end);
+    }
+    return end;
+  }
+
+  return {
+    preflight: activity(async ({ runId, acceptModelChange }, attempt) => {
+      await store.ledger.writeOff(runId, { holder: PREFLIGHT });
+      const options = { runId, holder: PREFLIGHT, attempt, holdsLease: async () => true };
+      return withCaller(options, async (caller, { health, governor }, reporter) => {
+        reporter.watch(() => ({ waitingFor: governor.waitingFor ?? "the model's reply to a test request" }));
+        await preflight(caller, acceptModelChange);
+        health.trust();
+        return { kind: 'done' };
+      });
+    }),
+
+    callModel: activity(async ({ runId, shard }, attempt) => {
+      if (!(await store.shards.takeLease(runId, shard, attempt.number))) throw new LeaseLost();
+      const name = `${runId}/${shard}`;
+      const predecessor = unfinished.get(name);
+      const options = {
+        runId,
+        holder: shard,
+        attempt,
+        holdsLease: () => store.shards.holdsLease(runId, shard, attempt.number),
+      };
+      const ending = (async (): Promise<RoundEnd> => {
+        await predecessor?.catch(() => {}); // its replies are on their way, so asking again would pay twice
+        await store.ledger.writeOff(runId, { holder: shard });
+        return withCaller(options, async (caller, access, reporter) => {
+          const round = new Round(caller, await store.shards.get(runId, shard), access);
+          reporter.watch(() => ({
+            saved: round.saved,
+            total: round.total,
+            inFlight: caller.inFlight,
+            waitingFor: access.governor.waitingFor,
+          }));
+          return round.run(() => reporter.allStarted());
+        });
+      })();
+      unfinished.set(name, ending);
+      return ending.finally(() => unfinished.get(name) === ending && unfinished.delete(name));
+    }),
+  };
+}

@@ -1,0 +1,104 @@
+import { readEnvironment } from '../config/environment.ts';
+import { parseEvaluateInput } from '../config/evaluate-input.ts';
+import { BadInput } from '../errors.ts';
+import { scoreShard } from '../rollout/score.ts';
+import { registerRun } from '../runs/register.ts';
+import { settingsOf } from '../runs/settings.ts';
+import { namesShard } from '../runs/sharding.ts';
+import { summarize } from '../runs/summary.ts';
+import type { RunState, RunSummary } from '../runs/types.ts';
+import type { Store } from '../store/store.ts';
+import { activity } from './attempt.ts';
+
+/** More than one workflow history has room to start. */
+const SHARDS_PER_PASS = 500;
+
+export interface PassRequest {
+  askedAt: number;
+  /** Which failed shards to try again: all, none, or the one with this name. */
+  retry: boolean | string;
+}
+
+export interface PendingShard {
+  id: string;
+  episodes: number;
+}
+
+export interface Report {
+  summary: RunSummary;
+  /** Whether the namespace has our search attributes. Setting one that it lacks would hang the workflow. */
+  searchable: boolean;
+}
+
+export interface Pass extends Report {
+  shards: PendingShard[];
+  concurrency: number;
+  retryForMs: number;
+  deadlineAt: number | null;
+}
+
+interface ShardReference {
+  runId: string;
+  shard: string;
+}
+
+export interface RunActivities {
+  prepareRun: (input: { runId: string; input: unknown }) => Promise<void>;
+  beginPass: (input: { runId: string } & PassRequest) => Promise<Pass>;
+  score: (input: ShardReference & { complete: boolean }) => Promise<void>;
+  failShard: (input: ShardReference & { error: string }) => Promise<void>;
+  abandonCalls: (runId: string) => Promise<void>;
+  report: (input: { runId: string; state?: RunState }) => Promise<Report>;
+}
+
+export function createRunActivities(store: Store, searchable: boolean): RunActivities {
+  const reportOn = async (runId: string): Promise<Report> => ({
+    summary: await summarize(store, await store.runs.get(runId)),
+    searchable,
+  });
+
+  return {
+    prepareRun: activity(async ({ runId, input }) => {
+      const parsed = parseEvaluateInput(input);
+      parseEvaluateInput({ runId }, () => 'The workflow id');
+      if ((parsed.runId ?? runId) !== runId)
+        throw new BadInput('"runId" differs from the workflow id, which is the run id. Leave it out.');
+      await registerRun(store, runId, parsed, readEnvironment());
+    }),
+
+    beginPass: activity(async ({ runId, askedAt, retry }) => {
+      for (const { id } of retry === false ? [] : await store.shards.list(runId, 'failed')) {
+        if (retry === true || namesShard(String(retry), runId, id)) await store.shards.setState(runId, id, 'pending');
+      }
+      await store.ledger.writeOff(runId); // nothing is in flight between passes, so what is still reserved was lost
+      await store.runs.setState(runId, { status: 'running' }, askedAt);
+      const { settings, limits } = await store.runs.get(runId);
+      const pending = await store.shards.list(runId, 'pending', SHARDS_PER_PASS);
+      const shards = pending.map(({ id, benchmark, taskCount }) => ({
+        id,
+        episodes: taskCount * settingsOf(settings, benchmark).repeats,
+      }));
+      const { concurrency, retryForMs, deadlineAt } = limits;
+      return { shards, concurrency, retryForMs, deadlineAt, ...(await reportOn(runId)) };
+    }),
+
+    score: activity(async ({ runId, shard, complete }) => {
+      await scoreShard(store, await store.runs.get(runId), await store.shards.get(runId, shard));
+      if (!complete) return;
+      await store.shards.setState(runId, shard, 'done');
+    }),
+
+    failShard: activity(async ({ runId, shard, error }) => {
+      await store.shards.setState(runId, shard, 'failed', error);
+      await store.ledger.writeOff(runId, { holder: shard });
+      await store.notes.setWait(runId, shard, null);
+    }),
+
+    abandonCalls: activity((runId) => store.runs.abandon(runId)),
+
+    report: activity(async ({ runId, state }) => {
+      if (state) await store.runs.setState(runId, state);
+      return reportOn(runId);
+    }),
+  };
+}

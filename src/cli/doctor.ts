@@ -1,0 +1,106 @@
+import { statfsSync } from 'node:fs';
+import type { Command } from 'commander';
+import { inDataDirectory, sha256OfFile } from '../benchmarks/download.ts';
+import { BENCHMARK_NAMES, BENCHMARKS } from '../benchmarks/registry.ts';
+import { defaultBaseUrl, namedEndpoints, resolveEndpoint } from '../config/endpoints.ts';
+import { type Environment, homeOf, readEnvironment } from '../config/environment.ts';
+import { readSuites } from '../config/suites.ts';
+import { messageOf } from '../errors.ts';
+import { readPrices } from '../models/prices.ts';
+import { table } from '../reports/terminal.ts';
+import { pythonEnvironment } from '../runtime/local-models.ts';
+import { readState, supervisorIsAlive } from '../runtime/supervisor-state.ts';
+import { findTemporalCli } from '../runtime/temporal-cli.ts';
+import { clusterTarget, connectClient, embeddedTarget, usesOwnCluster } from '../runtime/temporal-target.ts';
+import { toolchain } from '../runtime/toolchain.ts';
+import { openStore } from '../store/store.ts';
+import { EXIT, type JsonOption, show, withExamples, withJson } from './output.ts';
+
+const LEAST_FREE_BYTES = 200 * 2 ** 20;
+
+/** A check describes what it found, or throws what is wrong and how to mend it. */
+type Check = (environment: Environment) => Promise<string> | string;
+
+const CHECKS: Record<string, Check> = {
+  node: () => `${process.versions.node} at ${process.execPath}`,
+
+  'temporal cli': () => findTemporalCli() ?? 'not installed yet; it is fetched on first use',
+
+  store: async (environment) => {
+    const runs = await (await openStore(environment)).runs.list();
+    const home = homeOf(environment);
+    const { bavail, bsize } = statfsSync(home);
+    if (bavail * bsize < LEAST_FREE_BYTES) throw new Error(`The disk of ${home} is nearly full. Free some space.`);
+    return `${runs.length} runs in ${home}; ${((bavail * bsize) / 2 ** 30).toFixed(1)} GiB free`;
+  },
+
+  temporal: async (environment) => {
+    const home = homeOf(environment);
+    const stack = supervisorIsAlive(home) ? readState(home) : undefined;
+    const target = usesOwnCluster(environment)
+      ? await clusterTarget(environment)
+      : stack?.address && embeddedTarget(stack.address);
+    if (!target) return 'not running; a command that needs the embedded server starts it';
+    const { hasSearchAttributes } = await import('../runtime/namespace.ts');
+    const searchable = await hasSearchAttributes(await connectClient(target));
+    const ui = stack?.uiUrl ? `, web UI ${stack.uiUrl}` : '';
+    return `${target.connectionOptions.address}, namespace ${target.namespace}${ui}${searchable ? '' : '; search attributes not registered yet'}`;
+  },
+
+  configs: (environment) =>
+    `${readSuites(environment, BENCHMARK_NAMES).size} suites, ${namedEndpoints(environment).size} endpoints, ${readPrices(environment).size} prices`,
+
+  endpoint: async (environment) => {
+    const baseUrl = defaultBaseUrl(environment);
+    if (!baseUrl) return 'none is set, so `eval` runs a local model; see .env.example';
+    const { ModelClient } = await import('../models/client.ts');
+    const endpoint = resolveEndpoint({ baseUrl }, environment);
+    const fault = await new ModelClient(endpoint).reach();
+    if (fault) throw new Error(`${baseUrl}: ${fault.message}. Check the URL and ${endpoint.keyVariable} in .env.`);
+    return `${baseUrl} answers, ${endpoint.key ? `with the key in ${endpoint.keyVariable}` : 'with no key'}`;
+  },
+
+  data: async (environment) => {
+    const states = BENCHMARKS.map(async ({ name, source }) => {
+      const file = inDataDirectory(source, environment);
+      if (!file) return `${name}: downloaded on first use`;
+      return `${name}: ${(await sha256OfFile(file)) === source.sha256 ? 'in AGENT0_DATA_DIR' : `${file} is not the pinned file`}`;
+    });
+    return (await Promise.all(states)).join('\n');
+  },
+
+  'local models': async () => {
+    const python = await pythonEnvironment('--find');
+    if (python) return `PyTorch is installed for ${python}`;
+    return toolchain.find('python3')
+      ? 'PyTorch is installed on first use'
+      : `only for local models: ${toolchain.missing('python3')}`;
+  },
+};
+
+async function doctor(options: JsonOption): Promise<void> {
+  const environment = readEnvironment();
+  const results = await Promise.all(
+    Object.entries(CHECKS).map(async ([name, check]) => {
+      try {
+        return { name, ok: true, detail: await check(environment) };
+      } catch (error) {
+        return { name, ok: false, detail: messageOf(error) };
+      }
+    }),
+  );
+  show(options, results, () =>
+    table(
+      [],
+      results.map(({ name, ok, detail }) => [ok ? 'ok' : 'FAIL', name, detail]),
+    ),
+  );
+  if (results.some(({ ok }) => !ok)) process.exitCode = EXIT.failed;
+}
+
+export function addDoctorCommand(program: Command): void {
+  const command = program
+    .command('doctor')
+    .description('check the toolchain, store, Temporal, configs, endpoint and data, at no cost');
+  withExamples(withJson(command).action(doctor), 'agent0 doctor');
+}

@@ -1,0 +1,59 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { BENCHMARK_NAMES } from '../benchmarks/registry.ts';
+import { type EvaluateInput, parseEvaluateInput } from '../config/evaluate-input.ts';
+
+/** The schema reports a NaN like any other bad number, with the range that is allowed. */
+function toNumber(text: string): number {
+  return text.trim() === '' ? NaN : Number(text);
+}
+
+function toJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError(`Give a JSON object, such as '{"top_k": 20}'.`);
+  }
+}
+
+/** The flags that may change from one start of a run to the next. */
+export function withLimitOptions(command: Command): Command {
+  return command
+    .option('--concurrency <n>', 'most calls in flight (default: 32)', toNumber)
+    .option('--budget-usd <x>', 'pause before the whole run could cost more than this', toNumber)
+    .option(
+      '--deadline <duration>',
+      'close the run as incomplete after this long (default: after a day at a standstill)',
+    )
+    .option('--retry-for <duration>', 'how long to wait for an endpoint that is down (default: 10m)')
+    .option('--detach', 'return once the run is under way');
+}
+
+export function withEvalOptions(command: Command): Command {
+  command
+    .option('--benchmark <name>', BENCHMARK_NAMES.join(', '))
+    .option('--suite <name>', 'a group of benchmarks from configs/suites.yaml, such as math-lite')
+    .option('--dataset <file>', 'a JSONL file of "question" and "answer"')
+    .option('--model <name>', 'a model of the endpoint, or local:NAME for a Hugging Face model or a folder')
+    .option('--endpoint <name>', 'an endpoint from configs/endpoints.yaml (default: the one in .env)')
+    .option('--base-url <url>', 'an OpenAI-compatible endpoint, such as http://127.0.0.1:8000/v1')
+    .option('--api <api>', 'chat (default), or completions for a base model')
+    .option('--agent <agent>', 'direct (default): one call for each sample')
+    .option('--protocol <protocol>', 'standard (default)')
+    .option('--limit <n>', 'a fixed random sample of this many tasks from each benchmark', toNumber)
+    .option('--repeats <n>', 'samples for each task (default: 1)', toNumber)
+    .option('--temperature <x>', "default: 0 for a benchmark, the endpoint's own for a dataset", toNumber)
+    .option('--top-p <x>', 'nucleus sampling', toNumber)
+    .option('--max-tokens <n>', 'cap on a reply (default: 4096, or 512 for a local model)', toNumber)
+    .option('--seed <n>', 'sampling seed; each repeat adds its index', toNumber)
+    .option('--system-prompt <text>', 'a system message')
+    .option('--extra-body <json>', 'more fields for each request', toJson)
+    .option('--max-workers <n>', 'another name for --concurrency', toNumber);
+  return withLimitOptions(command);
+}
+
+const COMMAND_ONLY = new Set(['json', 'detach', 'dryRun', 'acceptModelChange']);
+
+export function inputFromFlags(flags: object): EvaluateInput {
+  const given = Object.fromEntries(Object.entries(flags).filter(([name]) => !COMMAND_ONLY.has(name)));
+  return parseEvaluateInput(given, (key) => `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`);
+}

@@ -1,0 +1,34 @@
+import { type Environment, homeOf, readEnvironment } from '../config/environment.ts';
+import { BadInput, unknownName } from '../errors.ts';
+import { asSeenWithNoWorker } from '../runs/liveness.ts';
+import { summarize } from '../runs/summary.ts';
+import type { RunSummary } from '../runs/types.ts';
+import { supervisorIsAlive } from '../runtime/supervisor-state.ts';
+import type { Run } from '../store/runs.ts';
+import { openStore, type Store } from '../store/store.ts';
+
+/** The settings and the store that a command works on. Opening it starts nothing. */
+export interface Installation {
+  environment: Environment;
+  home: string;
+  store: Store;
+}
+
+export async function openInstallation(): Promise<Installation> {
+  const environment = readEnvironment();
+  return { environment, home: homeOf(environment), store: await openStore(environment) };
+}
+
+export async function requireRun({ store, home }: Installation, runId: string): Promise<Run> {
+  const run = await store.runs.find(runId);
+  if (run) return run;
+  const known = (await store.runs.list()).map(({ id }) => id);
+  throw new BadInput(
+    `${unknownName('run', runId, known)}${known.length === 0 ? ` There are no runs in ${home}.` : ''}`,
+  );
+}
+
+export async function currentSummary({ store, home }: Installation, run: Run): Promise<RunSummary> {
+  const summary = await summarize(store, run);
+  return supervisorIsAlive(home) || (await store.workers.anyAlive()) ? summary : asSeenWithNoWorker(summary);
+}

@@ -1,0 +1,64 @@
+import { Command, CommanderError } from 'commander';
+import { BadInput, messageOf } from '../errors.ts';
+import { ownPackage } from '../runs/provenance.ts';
+import { isPassingStoreError } from '../store/sqlite.ts';
+import { addCancelCommand } from './cancel.ts';
+import { addDoctorCommand } from './doctor.ts';
+import { addDownCommand } from './down.ts';
+import { addEvalCommand } from './eval.ts';
+import { EXIT, note, withExamples } from './output.ts';
+import { addPauseCommand } from './pause.ts';
+import { addResumeCommand } from './resume.ts';
+import { addRetryCommand } from './retry.ts';
+import { addRunsCommand } from './runs.ts';
+import { addStatusCommand } from './status.ts';
+import { addTemporalCommand } from './temporal.ts';
+import { addUpCommand } from './up.ts';
+import { addWorkerCommand } from './worker.ts';
+
+const COMMANDS = [
+  addEvalCommand,
+  addRunsCommand,
+  addStatusCommand,
+  addPauseCommand,
+  addResumeCommand,
+  addRetryCommand,
+  addCancelCommand,
+  addUpCommand,
+  addDownCommand,
+  addWorkerCommand,
+  addDoctorCommand,
+  addTemporalCommand,
+];
+
+const program = new Command('agent0')
+  .description('Evaluate language models durably: runs survive crashes, outages and rate limits.')
+  .version(ownPackage().version)
+  .enablePositionalOptions()
+  .exitOverride();
+withExamples(program, 'agent0 eval --benchmark gsm8k --limit 20', 'agent0 eval --help');
+for (const add of COMMANDS) add(program);
+
+// A reader that has left, such as `head` or a closed terminal, is no reason to crash before a run is paused.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+  } else {
+    const advice = isPassingStoreError(error)
+      ? '. Check that the disk of AGENT0_HOME has room. Nothing already saved is lost.'
+      : '';
+    note(`error: ${messageOf(error)}${advice}`);
+    if (process.env.AGENT0_DEBUG) console.error(error);
+    process.exitCode = error instanceof BadInput ? EXIT.badInput : EXIT.failed;
+  }
+}
+
+// Long polls to Temporal would keep the process alive, but a pipe must first take all that was printed.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
+);
+process.exit();

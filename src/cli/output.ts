@@ -1,0 +1,38 @@
+import type { Command } from 'commander';
+import { printable } from '../reports/terminal.ts';
+import type { RunStatus } from '../runs/types.ts';
+
+export const EXIT = { done: 0, failed: 1, badInput: 2, resumable: 3 } as const;
+
+export const EXIT_OF_STATUS: Record<RunStatus, number> = {
+  running: EXIT.done,
+  completed: EXIT.done,
+  paused: EXIT.resumable,
+  incomplete: EXIT.resumable,
+  cancelled: EXIT.failed,
+  failed: EXIT.failed,
+};
+
+export interface JsonOption {
+  json?: boolean;
+}
+
+/** A command's result, on standard output. */
+export function show(options: JsonOption, value: unknown, text: () => string): void {
+  // JSON leaves the C1 controls as they are, and some terminals obey them.
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  console.log(options.json ? JSON.stringify(value, null, 2).replace(/[\u007f-\u009f]/g, escape) : printable(text()));
+}
+
+/** Progress and advice, on standard error. */
+export function note(text: string): void {
+  console.error(printable(text));
+}
+
+export function withExamples(command: Command, ...examples: string[]): Command {
+  return command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
+}
+
+export function withJson(command: Command): Command {
+  return command.option('--json', 'print JSON alone on standard output');
+}

@@ -1,0 +1,50 @@
+import { statfsSync } from 'node:fs';
+import { SingleBar } from 'cli-progress';
+import ms from 'ms';
+import { formatUsd } from '../models/prices.ts';
+import { printable } from '../reports/terminal.ts';
+import { episodeCount } from '../runs/settings.ts';
+import type { Run } from '../store/runs.ts';
+import type { Installation } from './installation.ts';
+
+const FULL_BELOW_BYTES = 2 ** 20;
+
+/** A bar on a terminal, and a line every few seconds in a log. */
+export class ProgressView {
+  private readonly bar = new SingleBar({
+    stream: process.stderr,
+    format: '{bar} {value}/{total}  {elapsed}  cost {cost}{waiting}',
+    barsize: 20,
+    barCompleteChar: '█',
+    barIncompleteChar: '░',
+    noTTYOutput: true,
+    notTTYSchedule: 5000,
+    clearOnComplete: true,
+    linewrap: false,
+  });
+  private readonly startedAt = Date.now();
+  private started = false;
+
+  async update({ store, home }: Installation, run: Run): Promise<void> {
+    const { bavail, bsize } = statfsSync(home);
+    // Checked here, because a worker cannot record this wait on a full disk.
+    const waitingFor =
+      bavail * bsize < FULL_BELOW_BYTES
+        ? `free space: the disk that holds ${home} is full. Nothing saved is lost`
+        : await store.notes.waitingFor(run.id);
+    const seconds = Math.floor((Date.now() - this.startedAt) / 1000);
+    const fields = {
+      elapsed: seconds < 600 ? `${seconds}s` : ms(seconds * 1000),
+      cost: formatUsd(run.limits.price && run.costUsd),
+      waiting: waitingFor ? `  waiting for ${printable(waitingFor)}` : '',
+    };
+    if (this.started) this.bar.update(run.saved, fields);
+    else this.bar.start(episodeCount(run.settings), run.saved, fields);
+    this.started = true;
+  }
+
+  stop(): void {
+    if (this.started) this.bar.stop();
+    this.started = false;
+  }
+}

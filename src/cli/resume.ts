@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import { registerRun } from '../runs/register.ts';
+import { drive, type DriveOptions } from './drive.ts';
+import { inputFromFlags, withLimitOptions } from './eval-options.ts';
+import { openInstallation, requireRun } from './installation.ts';
+import { withExamples, withJson } from './output.ts';
+
+async function resume(runId: string, options: DriveOptions & { acceptModelChange?: boolean }): Promise<void> {
+  const limits = inputFromFlags(options);
+  const installation = await openInstallation();
+  await requireRun(installation, runId);
+  const run = await registerRun(installation.store, runId, limits, installation.environment);
+  await drive(installation, run, { signal: 'resume', goOn: { acceptModelChange: options.acceptModelChange } }, options);
+}
+
+export function addResumeCommand(program: Command): void {
+  const command = program.command('resume <id>').description('go on with a paused, interrupted or incomplete run');
+  withLimitOptions(command).option('--accept-model-change', 'go on although the endpoint now serves other weights');
+  withExamples(
+    withJson(command).action(resume),
+    'agent0 resume my-run',
+    'agent0 resume my-run --budget-usd 20 --detach',
+  );
+}

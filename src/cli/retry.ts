@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { BadInput, unknownName } from '../errors.ts';
+import { registerRun } from '../runs/register.ts';
+import { namesShard } from '../runs/sharding.ts';
+import { drive, type DriveOptions } from './drive.ts';
+import { inputFromFlags, withLimitOptions } from './eval-options.ts';
+import { openInstallation, requireRun } from './installation.ts';
+import { withExamples, withJson } from './output.ts';
+
+async function retry(runId: string, shard: string | undefined, options: DriveOptions): Promise<void> {
+  const limits = inputFromFlags(options);
+  const installation = await openInstallation();
+  const { store, environment } = installation;
+  await requireRun(installation, runId);
+  if (shard !== undefined) {
+    const failed = (await store.shards.list(runId, 'failed')).map(({ id }) => id);
+    if (!failed.some((id) => namesShard(shard, runId, id))) {
+      throw new BadInput(
+        failed.length > 0 ? unknownName('failed shard', shard, failed) : `Run "${runId}" has no failed shard.`,
+      );
+    }
+  }
+  await drive(
+    installation,
+    await registerRun(store, runId, limits, environment),
+    { signal: 'retry', goOn: { shard } },
+    options,
+  );
+}
+
+export function addRetryCommand(program: Command): void {
+  const command = program
+    .command('retry <id> [shard]')
+    .description("run what a run's failed shards, or one of them, are missing");
+  withExamples(
+    withJson(withLimitOptions(command)).action(retry),
+    'agent0 retry my-run',
+    'agent0 retry my-run gsm8k/shard-007',
+  );
+}

@@ -1,0 +1,20 @@
+import type { Command } from 'commander';
+import { command, formatRuns } from '../reports/terminal.ts';
+import { currentSummary, openInstallation } from './installation.ts';
+import { type JsonOption, show, withExamples, withJson } from './output.ts';
+
+async function listRuns(options: JsonOption): Promise<void> {
+  const installation = await openInstallation();
+  const runs = await installation.store.runs.list();
+  const summaries = await Promise.all(runs.map((run) => currentSummary(installation, run)));
+  show(options, summaries, () =>
+    runs.length > 0
+      ? formatRuns(summaries)
+      : `No runs yet. Try: ${command('eval', '--benchmark', 'gsm8k', '--limit', '20')}`,
+  );
+}
+
+export function addRunsCommand(program: Command): void {
+  const runs = program.command('runs').description('list runs, newest first');
+  withExamples(withJson(runs).action(listRuns), 'agent0 runs', 'agent0 runs --json');
+}

@@ -1,0 +1,33 @@
+import type { Client } from '@temporalio/client';
+import { BadInput } from '../errors.ts';
+import { command } from '../reports/terminal.ts';
+import { attach, type Attachment } from '../runtime/supervisor-client.ts';
+import { clusterTarget, connectClient, embeddedTarget, usesOwnCluster } from '../runtime/temporal-target.ts';
+import type { Installation } from './installation.ts';
+
+/** A command's hold on Temporal and on a worker. */
+export interface Session {
+  client: Client;
+  /** Absent when standalone workers serve the cluster. */
+  supervisor: Attachment | undefined;
+}
+
+export async function openSession({ environment, store }: Installation, { stay = false } = {}): Promise<Session> {
+  const onCluster = usesOwnCluster(environment);
+  const cluster = onCluster ? await connectClient(await clusterTarget(environment)) : undefined;
+  if (cluster && !stay && (await store.workers.anyAlive())) return { client: cluster, supervisor: undefined };
+
+  const [supervisor] = await Promise.all([attach(environment, { stay }), import('@temporalio/client')]);
+  const { address } = supervisor.stack;
+  if (cluster && address && address !== environment.TEMPORAL_ADDRESS?.replace('localhost', '127.0.0.1')) {
+    throw new BadInput(
+      `This home's supervisor runs the embedded server. Run \`${command('down')}\` before you use TEMPORAL_ADDRESS.`,
+    );
+  }
+  if (!cluster && !address) {
+    throw new BadInput(
+      `This home's supervisor uses a Temporal cluster. Set TEMPORAL_ADDRESS too, or run \`${command('down')}\`.`,
+    );
+  }
+  return { client: cluster ?? (await connectClient(embeddedTarget(address!))), supervisor };
+}

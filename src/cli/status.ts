@@ -1,0 +1,22 @@
+import type { Command } from 'commander';
+import { formatSummary } from '../reports/terminal.ts';
+import { manifestOf } from '../runs/manifest.ts';
+import { currentSummary, openInstallation, requireRun } from './installation.ts';
+import { type JsonOption, show, withExamples, withJson } from './output.ts';
+
+async function status(runId: string, options: JsonOption & { manifest?: boolean }): Promise<void> {
+  const installation = await openInstallation();
+  const run = await requireRun(installation, runId);
+  const manifest = await manifestOf(installation.store, run);
+  if (options.manifest) return show({ json: true }, manifest, () => '');
+  const summary = await currentSummary(installation, run);
+  show(options, { ...summary, manifest }, () => formatSummary(summary));
+}
+
+export function addStatusCommand(program: Command): void {
+  const command = program
+    .command('status <id>')
+    .description("show a run's scores, progress, cost and what it is waiting for")
+    .option('--manifest', 'print its manifest instead: model, prompts, settings, hashes and versions');
+  withExamples(withJson(command).action(status), 'agent0 status my-run', 'agent0 status my-run --manifest');
+}

@@ -1,0 +1,39 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { WorkflowHandle } from '@temporalio/client';
+import { formatSummary } from '../reports/terminal.ts';
+import type { RunState } from '../runs/types.ts';
+import type { Run } from '../store/runs.ts';
+import { currentSummary, type Installation } from './installation.ts';
+import { type JsonOption, show } from './output.ts';
+import { openSession } from './session.ts';
+
+interface Stopping {
+  isStopped: (run: Run) => boolean;
+  request: (handle: WorkflowHandle) => Promise<unknown>;
+  /** What to record if the run has no open workflow to do it. */
+  state: RunState;
+}
+
+/** What `pause` and `cancel` share: asks the workflow to stop, and returns once no call is in flight. */
+export async function stopRun(
+  installation: Installation,
+  run: Run,
+  { isStopped, request, state }: Stopping,
+  options: JsonOption,
+): Promise<void> {
+  const { store } = installation;
+  const stopped = async (): Promise<boolean> => isStopped(await store.runs.get(run.id));
+  if (!(await stopped())) {
+    const { WorkflowNotFoundError } = await import('@temporalio/client');
+    const handle = (await openSession(installation)).client.workflow.getHandle(run.id);
+    try {
+      await request(handle);
+      while (!(await stopped()) && (await handle.describe()).status.name === 'RUNNING') await sleep(200);
+    } catch (error) {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+    }
+    if (!(await stopped())) await store.runs.setState(run.id, state);
+  }
+  const summary = await currentSummary(installation, await store.runs.get(run.id));
+  show(options, summary, () => formatSummary(summary));
+}

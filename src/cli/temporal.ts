@@ -1,0 +1,44 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import { withoutKeys } from '../config/environment.ts';
+import { provisionTemporalCli } from '../runtime/temporal-cli.ts';
+import { usesOwnCluster } from '../runtime/temporal-target.ts';
+import { openInstallation } from './installation.ts';
+import { EXIT, withExamples } from './output.ts';
+import { openSession } from './session.ts';
+
+async function serverVariables(): Promise<NodeJS.ProcessEnv> {
+  const installation = await openInstallation();
+  const { environment } = installation;
+  const { supervisor } = await openSession(installation);
+  if (usesOwnCluster(environment))
+    return Object.fromEntries(Object.entries(environment).filter(([name]) => name.startsWith('TEMPORAL_')));
+  return { TEMPORAL_ADDRESS: supervisor!.stack.address!, TEMPORAL_NAMESPACE: 'default' };
+}
+
+async function runTemporal(args: string[]): Promise<void> {
+  const cli = await provisionTemporalCli();
+  const needsServer = args.length > 0 && !args.some((word) => ['--help', '-h', '--version', '-v'].includes(word));
+  const child = spawn(cli, args, {
+    stdio: 'inherit',
+    env: { ...withoutKeys(), ...(needsServer && (await serverVariables())) },
+  });
+  const [code] = (await once(child, 'exit')) as [number | null];
+  process.exitCode = code ?? EXIT.failed;
+}
+
+export function addTemporalCommand(program: Command): void {
+  const command = program
+    .command('temporal [args...]')
+    .description('run the Temporal CLI, pointed at this installation')
+    .passThroughOptions()
+    .allowUnknownOption();
+  withExamples(
+    command.action(runTemporal),
+    'agent0 temporal workflow list',
+    `agent0 temporal workflow start --task-queue agent0 --type evaluate --workflow-id my-run --fail-existing \\\n      --input '{"benchmark":"gsm8k","model":"gpt-4o-mini","limit":100}'`,
+    'agent0 temporal workflow query --workflow-id my-run --name progress',
+    'agent0 temporal workflow signal --workflow-id my-run --name retry',
+  );
+}

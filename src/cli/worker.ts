@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { type Environment, homeOf, readEnvironment } from '../config/environment.ts';
+import { BadInput, unknownName } from '../errors.ts';
+import { command } from '../reports/terminal.ts';
+import { attach } from '../runtime/supervisor-client.ts';
+import { supervisorIsAlive } from '../runtime/supervisor-state.ts';
+import { clusterTarget, embeddedTarget, type TemporalTarget, usesOwnCluster } from '../runtime/temporal-target.ts';
+import { type Role, ROLES, TASK_QUEUES } from '../workflows/messages.ts';
+import { note, withExamples } from './output.ts';
+
+/** A role goes by its own name or by its task queue's. */
+function parseRoles(given: string[]): Role[] {
+  const roles = given
+    .flatMap((names) => names.split(','))
+    .map((name) => {
+      const role = ROLES.find((each) => [each, TASK_QUEUES[each]].includes(name.trim() as Role));
+      if (!role) throw new BadInput(unknownName('role', name, ROLES));
+      return role;
+    });
+  return [...new Set(roles)];
+}
+
+async function findTarget(environment: Environment): Promise<TemporalTarget> {
+  if (usesOwnCluster(environment)) return clusterTarget(environment);
+  const address = supervisorIsAlive(homeOf(environment)) && (await attach(environment)).stack.address;
+  if (address) return embeddedTarget(address);
+  throw new BadInput(
+    `There is no Temporal server to work for. Set TEMPORAL_ADDRESS, or run \`${command('up', '--detach')}\` first.`,
+  );
+}
+
+async function work(options: { roles?: string[] }): Promise<void> {
+  const roles = parseRoles(options.roles ?? ROLES);
+  const target = await findTarget(readEnvironment());
+  const { startWorker } = await import('../worker.ts');
+  const worker = await startWorker({ roles, target, embedded: false, servesSince: () => 0, standalone: true });
+  note(`Polling ${roles.map((role) => TASK_QUEUES[role]).join(' and ')} at ${target.connectionOptions.address}.`);
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => worker.drain());
+  await worker.ended;
+}
+
+export function addWorkerCommand(program: Command): void {
+  const worker = program
+    .command('worker')
+    .description('run a worker in the foreground, for a cluster or beside `agent0 up`')
+    .option('--roles <roles...>', `which of ${ROLES.join(', ')} to serve (default: all)`);
+  withExamples(
+    worker.action(work),
+    'TEMPORAL_ADDRESS=temporal.internal:7233 agent0 worker',
+    'agent0 worker --roles models',
+  );
+}

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { BadInput, unknownName } from '../errors.ts';
+import type { Environment } from './environment.ts';
+import { readConfig } from './files.ts';
+import { baseUrl, duration, fields, firstProblem, toMilliseconds } from './schema.ts';
+
+export const OPENAI_URL = 'https://api.openai.com/v1';
+export const DEFAULT_ENDPOINT = 'default';
+const DEFAULT_TIMEOUT = '30m';
+const KEY_VARIABLE_ERROR = 'must be the name of a variable that holds the key, such as MY_API_KEY';
+
+const tokenField = z.enum(['max_tokens', 'max_completion_tokens'], {
+  error: 'must be max_tokens or max_completion_tokens',
+});
+export type TokenField = z.infer<typeof tokenField>;
+
+const entry = fields({
+  baseUrl,
+  keyVariable: z
+    .string({ error: KEY_VARIABLE_ERROR })
+    .regex(/^[A-Z_][A-Z0-9_]*$/, { error: KEY_VARIABLE_ERROR })
+    .optional(),
+  tokenField: tokenField.optional(),
+  timeout: duration.optional(),
+});
+type Entry = z.infer<typeof entry>;
+
+/** How a run names its endpoint. It never holds a key. */
+export type EndpointReference = { name: string } | { baseUrl: string };
+
+export interface Endpoint {
+  baseUrl: string;
+  key: string | undefined;
+  keyVariable: string | undefined;
+  tokenField: TokenField;
+  timeoutMs: number;
+}
+
+/** The endpoints that variables define, the default first. Each key belongs to one URL. */
+function fromVariables(environment: Environment): Entry[] {
+  const urlIn = (variable: string): string | undefined => {
+    const parsed = baseUrl.optional().safeParse(environment[variable]);
+    if (!parsed.success) throw new BadInput(firstProblem(parsed.error).describe(variable));
+    return parsed.data;
+  };
+  const vllm = urlIn('AGENT0_VLLM_BASE');
+  const openai = urlIn('OPENAI_BASE_URL');
+  const evalKey = environment.AGENT0_EVAL_API_KEY;
+  return [
+    ...(vllm || evalKey ? [{ baseUrl: vllm ?? openai ?? OPENAI_URL, keyVariable: 'AGENT0_EVAL_API_KEY' }] : []),
+    ...(openai || environment.OPENAI_API_KEY ? [{ baseUrl: openai ?? OPENAI_URL, keyVariable: 'OPENAI_API_KEY' }] : []),
+  ];
+}
+
+export function defaultBaseUrl(environment: Environment): string | undefined {
+  return fromVariables(environment)[0]?.baseUrl;
+}
+
+export function namedEndpoints(environment: Environment): Map<string, Entry> {
+  return readConfig('endpoints.yaml', entry, environment);
+}
+
+/** Looks an endpoint up in this process's own settings. A URL that they do not pair with a key gets none. */
+export function resolveEndpoint(reference: EndpointReference, environment: Environment): Endpoint {
+  const named = namedEndpoints(environment);
+  const variables = fromVariables(environment);
+  let matches: Entry[];
+  if ('baseUrl' in reference) {
+    matches = [...variables, ...named.values()].filter((known) => known.baseUrl === reference.baseUrl);
+    matches.push(reference);
+  } else {
+    const found = named.get(reference.name) ?? (reference.name === DEFAULT_ENDPOINT ? variables[0] : undefined);
+    if (!found) throw new BadInput(noSuchEndpoint(reference.name, [...named.keys()]));
+    matches = [found];
+  }
+  const keyVariables = matches.flatMap((match) => match.keyVariable ?? []);
+  const keyVariable = keyVariables.find((variable) => environment[variable]) ?? keyVariables[0];
+  const key = keyVariable && environment[keyVariable]?.trim();
+  if (key && !/^[ -~]+$/.test(key))
+    throw new BadInput(`${keyVariable} holds characters that no key has. Paste it again.`);
+  return {
+    baseUrl: matches[0]!.baseUrl,
+    key,
+    keyVariable,
+    tokenField: matches.find((match) => match.tokenField)?.tokenField ?? 'max_tokens',
+    timeoutMs: toMilliseconds(matches.find((match) => match.timeout)?.timeout ?? DEFAULT_TIMEOUT),
+  };
+}
+
+function noSuchEndpoint(name: string, known: string[]): string {
+  if (name !== DEFAULT_ENDPOINT) return unknownName('endpoint', name, known);
+  return (
+    'No endpoint is set. Put OPENAI_API_KEY or OPENAI_BASE_URL in .env, give --base-url or --endpoint, ' +
+    'or run a model on this computer with --model local:NAME.'
+  );
+}
+
+/** Every model key in these settings. */
+export function allKeys(environment: Environment): string[] {
+  const entries = [...fromVariables(environment), ...namedEndpoints(environment).values()];
+  return entries.flatMap(({ keyVariable }) => (keyVariable && environment[keyVariable]) || []);
+}

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { BadInput } from '../errors.ts';
+import { baseUrl, duration, fields, firstProblem, name, numberBetween, wholeNumber } from './schema.ts';
+
+const MAX_TEXT = 100_000;
+
+/** Body fields that the harness must own, or that have a flag which the budget and the manifest rely on. */
+const RESERVED_BODY_FIELDS = new Set(
+  'model messages prompt stream n max_tokens max_completion_tokens temperature top_p seed api_key'.split(' '),
+);
+
+const extraBody = z.record(z.string(), z.unknown(), { error: 'must be a JSON object' }).superRefine((body, context) => {
+  const reserved = Object.keys(body).find((field) => RESERVED_BODY_FIELDS.has(field));
+  if (reserved) context.addIssue(`may not set "${reserved}", which the harness sets from its own options`);
+  if (JSON.stringify(body).length > MAX_TEXT) context.addIssue(`must be at most ${MAX_TEXT} characters long`);
+});
+
+const schema = fields({
+  suite: name,
+  benchmark: name,
+  dataset: z.string({ error: 'must be a path or a hash' }).min(1, { error: 'must be a path or a hash' }),
+  model: name,
+  endpoint: name,
+  baseUrl,
+  agent: z.literal('direct', { error: 'must be "direct"' }),
+  protocol: z.literal('standard', { error: 'must be "standard"' }),
+  api: z.enum(['chat', 'completions'], { error: 'must be "chat" or "completions"' }),
+  limit: wholeNumber(1, 1e9),
+  repeats: wholeNumber(1, 1000),
+  temperature: numberBetween(0, 2),
+  topP: numberBetween(0, 1).positive({ error: 'must be above 0' }),
+  maxTokens: wholeNumber(1, 1e7),
+  seed: wholeNumber(0, 2 ** 32),
+  systemPrompt: z
+    .string({ error: 'must be text' })
+    .max(MAX_TEXT, { error: `must be at most ${MAX_TEXT} characters long` }),
+  extraBody,
+  concurrency: wholeNumber(1, 4096),
+  maxWorkers: wholeNumber(1, 4096),
+  budgetUsd: numberBetween(0, 1e9).positive({ error: 'must be above 0' }),
+  deadline: duration,
+  retryFor: duration,
+  runId: name,
+}).partial();
+
+/** The input of the `evaluate` workflow: the flags of `agent0 eval`, in camel case. */
+export type EvaluateInput = z.infer<typeof schema>;
+
+const EXCLUSIVE: (keyof EvaluateInput)[][] = [
+  ['suite', 'benchmark', 'dataset'],
+  ['endpoint', 'baseUrl'],
+  ['concurrency', 'maxWorkers'],
+];
+
+/** `label` spells a key as the user wrote it: a flag on the command line, a JSON key for a workflow. */
+export function parseEvaluateInput(given: unknown, label = (key: string): string => `"${key}"`): EvaluateInput {
+  const parsed = schema.safeParse(given ?? {});
+  if (!parsed.success) {
+    const { path, describe } = firstProblem(parsed.error);
+    throw new BadInput(describe(path[0] ? label(String(path[0])) : 'The input'));
+  }
+  for (const group of EXCLUSIVE) {
+    const present = group.filter((key) => parsed.data[key] !== undefined);
+    if (present.length > 1) throw new BadInput(`Give only one of ${present.map(label).join(' and ')}.`);
+  }
+  return parsed.data;
+}

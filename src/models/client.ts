@@ -1,0 +1,106 @@
+import ms from 'ms';
+import OpenAI, { APIConnectionTimeoutError, APIError } from 'openai';
+import { z } from 'zod';
+import type { Endpoint } from '../config/endpoints.ts';
+import { classifyConnectionError, classifyError } from './faults.ts';
+import { readRateLimits, readRetryAfterMs } from './rate-headers.ts';
+import { readReply } from './read-reply.ts';
+import { createFetch } from './transport.ts';
+import type { CallResult, Fault, ModelRequest } from './types.ts';
+
+const LIST_TIMEOUT_MS = 4000;
+
+const modelList = z.object({ data: z.array(z.object({ id: z.string(), root: z.string().nullish().catch(null) })) });
+
+/** `root` is what vLLM loaded, which can change while the served name stays. */
+export type ListedModel = z.infer<typeof modelList>['data'][number];
+
+/** Makes single calls to an OpenAI-compatible endpoint. It never retries, and a fault is a value. */
+export class ModelClient {
+  readonly endpoint: Endpoint;
+  private readonly openai: OpenAI;
+
+  constructor(endpoint: Endpoint) {
+    this.endpoint = endpoint;
+    this.openai = new OpenAI({
+      baseURL: endpoint.baseUrl,
+      apiKey: 'set-by-the-transport',
+      fetch: createFetch(endpoint),
+      timeout: endpoint.timeoutMs,
+      maxRetries: 0,
+      logLevel: 'off',
+    });
+  }
+
+  async call(request: ModelRequest, signal?: AbortSignal): Promise<CallResult> {
+    const started = Date.now();
+    const path = request.prompt.api === 'chat' ? '/chat/completions' : '/completions';
+    try {
+      const response = await this.openai.post(path, { body: this.bodyOf(request), signal }).asResponse();
+      const body = parseOrKeep(await response.text());
+      const { headers } = response;
+      return { ...readReply(body, request.prompt, readRetryAfterMs(headers)), limits: readRateLimits(headers) };
+    } catch (error) {
+      if (signal?.aborted || Date.now() - started >= this.endpoint.timeoutMs - 50) {
+        return { fault: { kind: 'timeout', message: `no reply within ${ms(Date.now() - started)}` }, limits: {} };
+      }
+      return failedCall(error);
+    }
+  }
+
+  /** Checks the URL and the key without spending anything. */
+  async reach(): Promise<Fault | undefined> {
+    try {
+      await this.openai.get('/models', { timeout: LIST_TIMEOUT_MS }).asResponse();
+      return undefined;
+    } catch (error) {
+      return failedCall(error).fault;
+    }
+  }
+
+  /** Empty if the endpoint has no such route, which it need not have. */
+  async listModels(): Promise<ListedModel[]> {
+    try {
+      const response = await this.openai.get('/models', { timeout: LIST_TIMEOUT_MS }).asResponse();
+      return modelList.parse(await response.json()).data;
+    } catch {
+      return [];
+    }
+  }
+
+  /** Unset parameters are left out, since some models refuse any value for them. */
+  private bodyOf({ model, prompt, sampling, tokenField = this.endpoint.tokenField }: ModelRequest): object {
+    return {
+      model,
+      ...(prompt.api === 'chat'
+        ? { messages: prompt.messages, [tokenField]: sampling.maxTokens }
+        : { prompt: prompt.text, stop: prompt.stop, max_tokens: sampling.maxTokens }),
+      temperature: sampling.temperature,
+      top_p: sampling.topP,
+      seed: sampling.seed,
+      ...sampling.extraBody,
+    };
+  }
+}
+
+function parseOrKeep(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+function failedCall(error: unknown): CallResult {
+  if (error instanceof APIError && typeof error.status === 'number' && error.headers instanceof Headers) {
+    const body: unknown = error.error ?? error.message.replace(/^\d+ /, '');
+    return {
+      fault: classifyError(error.status, body, readRetryAfterMs(error.headers)),
+      limits: readRateLimits(error.headers),
+    };
+  }
+  // The client also calls it a timeout when a connection never opened.
+  if (error instanceof APIConnectionTimeoutError)
+    return { fault: { kind: 'unreachable', message: 'cannot connect (timed out)' }, limits: {} };
+  return { fault: classifyConnectionError(error), limits: {} };
+}

@@ -1,0 +1,134 @@
+import { AdaptivePace } from './adaptive-pace.ts';
+import { Bucket } from './bucket.ts';
+import type { CallResult, Fault } from './types.ts';
+
+/** A longer wait belongs on a durable timer, not in a worker's memory. */
+const LONGEST_WAIT_MS = 30_000;
+
+/** A daily quota's own hint is often seconds, when it resets in hours. */
+const DAILY_RECHECK_MS = 15 * 60_000;
+
+export interface Demand {
+  tokens: number;
+  /** Run with no other call in flight. */
+  alone?: boolean;
+}
+
+export type Admission =
+  /** Call `finish` once: with the result, or with nothing if no request was sent. */
+  | { kind: 'go'; finish: (result?: CallResult) => void }
+  | { kind: 'wait'; forMs: number; reason: string }
+  | { kind: 'withdrawn' };
+
+interface Waiter extends Demand {
+  answer: (admission: Admission) => void;
+}
+
+/** Decides when each call to one endpoint may start: by its rate-limit headers, its Retry-After and its refusals. */
+export class Governor {
+  private readonly waiters = new Set<Waiter>();
+  private readonly requests = new Bucket();
+  private readonly tokens = new Bucket();
+  private readonly pace = new AdaptivePace();
+  private inFlight = 0;
+  private soloInFlight = false;
+  private refusalsInARow = 0;
+  private hold = { until: 0, reason: '' };
+  private timer: NodeJS.Timeout | undefined;
+
+  /** Why calls are being held back just now, if they are. */
+  waitingFor: string | null = null;
+
+  admit(demand: Demand, signal: AbortSignal): Promise<Admission> {
+    return new Promise((resolve) => {
+      if (signal.aborted) return resolve({ kind: 'withdrawn' });
+      const withdraw = (): void => {
+        waiter.answer({ kind: 'withdrawn' });
+        this.dispatch();
+      };
+      const waiter: Waiter = {
+        ...demand,
+        answer: (admission) => {
+          this.waiters.delete(waiter);
+          signal.removeEventListener('abort', withdraw);
+          resolve(admission);
+        },
+      };
+      signal.addEventListener('abort', withdraw);
+      this.waiters.add(waiter);
+      this.dispatch();
+    });
+  }
+
+  /** For when a person asks to go on: they may have raised the limit. */
+  forgetLongHold(): void {
+    if (this.hold.until - performance.now() > LONGEST_WAIT_MS) this.hold.until = 0;
+  }
+
+  private dispatch(): void {
+    clearTimeout(this.timer);
+    this.waitingFor = null;
+    for (const waiter of this.waiters) {
+      if (this.soloInFlight || this.inFlight >= (waiter.alone ? 1 : Math.floor(this.pace.concurrency))) return;
+      const now = performance.now();
+      const { forMs, reason } = this.longestWait(waiter, now);
+      if (forMs > LONGEST_WAIT_MS) {
+        waiter.answer({ kind: 'wait', forMs: Math.ceil(forMs), reason });
+      } else if (forMs > 0) {
+        this.waitingFor = reason;
+        this.timer = setTimeout(() => this.dispatch(), Math.ceil(forMs));
+        return;
+      } else {
+        waiter.answer(this.start(waiter, now));
+      }
+    }
+  }
+
+  private longestWait({ tokens }: Demand, now: number): { forMs: number; reason: string } {
+    return [
+      { forMs: this.hold.until - now, reason: this.hold.reason },
+      { forMs: this.requests.waitFor(1, now), reason: "the endpoint's rate limit on requests" },
+      { forMs: this.tokens.waitFor(tokens, now), reason: "the endpoint's rate limit on tokens" },
+      { forMs: this.pace.waitFor(now), reason: "the endpoint's rate limit" },
+    ].reduce((longest, wait) => (wait.forMs > longest.forMs ? wait : longest));
+  }
+
+  private start({ tokens, alone = false }: Demand, sentAt: number): Admission {
+    const requestMark = this.requests.spend(1, sentAt);
+    const tokenMark = this.tokens.spend(tokens, sentAt);
+    this.pace.started(sentAt);
+    this.inFlight++;
+    this.soloInFlight = alone;
+    const finish = (result?: CallResult): void => {
+      const now = performance.now();
+      if (result?.limits.requests) this.requests.observe(requestMark, result.limits.requests, now);
+      if (result?.limits.tokens) this.tokens.observe(tokenMark, result.limits.tokens, now);
+      if (result?.fault) this.slowDown(result.fault, sentAt, now);
+      if (result?.reply) {
+        this.refusalsInARow = 0;
+        this.pace.succeeded();
+      }
+      this.inFlight--;
+      this.soloInFlight = false;
+      this.dispatch();
+    };
+    return { kind: 'go', finish };
+  }
+
+  private slowDown({ kind, message, retryAfterMs }: Fault, sentAt: number, now: number): void {
+    const holdFor = (milliseconds: number, reason: string): void => {
+      const until = now + milliseconds + Math.random() * Math.min(milliseconds / 10, 5000);
+      if (milliseconds > 0 && until > this.hold.until) this.hold = { until, reason: `${reason} (${message})` };
+    };
+    if (kind === 'rate-limit') {
+      if (this.pace.refused(sentAt, this.inFlight, now)) this.refusalsInARow++;
+      holdFor(retryAfterMs || Math.min(250 * 2 ** this.refusalsInARow, 60_000), "the endpoint's rate limit");
+    } else if (kind === 'daily-limit') {
+      holdFor(Math.max(retryAfterMs ?? 0, DAILY_RECHECK_MS), "the endpoint's daily quota");
+    } else if (kind === 'shared-overflow') {
+      this.pace.cutConcurrency(sentAt, this.inFlight, now);
+    } else if (kind === 'server') {
+      holdFor(retryAfterMs ?? 0, 'the endpoint, which asked for a wait');
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import type { z } from 'zod';
+import type { Environment } from '../config/environment.ts';
+import { readConfig } from '../config/files.ts';
+import { fields, numberBetween } from '../config/schema.ts';
+import { localName } from './local-name.ts';
+import type { Usage } from './types.ts';
+
+const dollars = numberBetween(0, 1e9);
+const entry = fields({ input: dollars, cachedInput: dollars.optional(), output: dollars });
+
+/** US dollars for a million tokens. */
+export type Price = z.infer<typeof entry>;
+
+export function readPrices(environment: Environment): Map<string, Price> {
+  return readConfig('prices.yaml', entry, environment);
+}
+
+/** Null means unknown, which is not the same as free. */
+export function priceOf(model: string, prices: Map<string, Price>): Price | null {
+  if (localName(model)) return { input: 0, output: 0 };
+  return prices.get(model) ?? prices.get(model.replace(/-\d{4}-\d{2}-\d{2}$/, '')) ?? null;
+}
+
+export function costOf(price: Price, usage: Pick<Usage, 'promptTokens' | 'completionTokens'> & Partial<Usage>): number {
+  const cached = usage.cachedTokens ?? 0;
+  const input = (usage.promptTokens - cached) * price.input + cached * (price.cachedInput ?? price.input);
+  return (input + usage.completionTokens * price.output) / 1e6;
+}
+
+export function formatUsd(amount: number | null): string {
+  if (amount === null) return 'unknown';
+  return `$${amount === 0 || amount >= 1 ? amount.toFixed(2) : Number(amount.toPrecision(3))}`;
+}

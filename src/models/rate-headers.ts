@@ -1,0 +1,32 @@
+import type { Allowance, RateLimits } from './types.ts';
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** Reads OpenAI's durations ("6m0s", "20ms"), and bare seconds. */
+function durationMs(text: string | null): number | undefined {
+  if (!text || text.length > 40) return undefined;
+  if (Number(text) >= 0) return Number(text) * 1000;
+  if (!/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(text)) return undefined;
+  return [...text.matchAll(/([\d.]+)([a-z]+)/g)].reduce(
+    (sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit!]!,
+    0,
+  );
+}
+
+function allowance(headers: Headers, unit: 'requests' | 'tokens'): Allowance | undefined {
+  const limit = Number(headers.get(`x-ratelimit-limit-${unit}`) ?? NaN);
+  const remaining = Number(headers.get(`x-ratelimit-remaining-${unit}`) ?? NaN);
+  if (!(limit > 0 && remaining >= 0)) return undefined; // Azure sends -1 for "not stated"
+  return { limit, remaining, resetMs: durationMs(headers.get(`x-ratelimit-reset-${unit}`)) };
+}
+
+export function readRateLimits(headers: Headers): RateLimits {
+  return { requests: allowance(headers, 'requests'), tokens: allowance(headers, 'tokens') };
+}
+
+export function readRetryAfterMs(headers: Headers, now = Date.now()): number | undefined {
+  const precise = Number(headers.get('retry-after-ms') ?? NaN);
+  const text = headers.get('retry-after');
+  const wait = precise >= 0 ? precise : (durationMs(text) ?? Date.parse(text ?? '') - now);
+  return Number.isNaN(wait) ? undefined : Math.min(Math.max(0, wait), 24 * UNIT_MS.h!);
+}

@@ -1,0 +1,25 @@
+import type { Prompt } from './types.ts';
+
+const CHARACTERS_PER_TOKEN = 4;
+
+/** What a chat template may add around the messages, a default system prompt included. */
+const TEMPLATE_TOKENS = 64;
+
+export function promptText(prompt: Prompt): string {
+  return prompt.api === 'chat' ? prompt.messages.map(({ content }) => content).join('\n') : prompt.text;
+}
+
+export function estimateTokens(characters: number): number {
+  return Math.ceil(characters / CHARACTERS_PER_TOKEN);
+}
+
+/** A bound for budgets: no tokenizer in use makes more tokens than there are bytes. */
+export function mostPromptTokens(prompt: Prompt): number {
+  return Buffer.byteLength(promptText(prompt)) + TEMPLATE_TOKENS;
+}
+
+/** Whether the endpoint counted so few tokens that it must have dropped part of the prompt. */
+export function looksCut(prompt: Prompt, countedTokens: number): boolean {
+  const expected = estimateTokens(promptText(prompt).replace(/\s+/g, ' ').length);
+  return expected >= 100 && countedTokens < expected / 2;
+}

@@ -1,0 +1,92 @@
+import type { TokenField } from '../config/endpoints.ts';
+
+export interface Message {
+  role: 'system' | 'user' | 'assistant';
+  content: string;
+}
+
+export type Prompt = { api: 'chat'; messages: Message[] } | { api: 'completions'; text: string; stop: string[] };
+
+export interface Sampling {
+  maxTokens: number;
+  temperature?: number;
+  topP?: number;
+  seed?: number;
+  extraBody?: Record<string, unknown>;
+}
+
+export interface ModelRequest {
+  model: string;
+  prompt: Prompt;
+  sampling: Sampling;
+  tokenField?: TokenField;
+}
+
+export interface Usage {
+  promptTokens: number;
+  cachedTokens: number;
+  completionTokens: number;
+  /** The endpoint gave no counts, so these come from the length of the text. */
+  estimated: boolean;
+}
+
+/** Who answered, as far as the endpoint tells. */
+export interface Served {
+  model: string | null;
+  provider: string | null;
+  fingerprint: string | null;
+}
+
+/** How a call ended for the model. A fault of the infrastructure is none of these. */
+export type Outcome = 'answered' | 'truncated' | 'overflow' | 'refused';
+
+export interface Reply {
+  outcome: Outcome;
+  /** The model's own text after its reasoning. Never an error message. */
+  content: string;
+  reasoning: string | null;
+  /** The name under which the server gave the reasoning, to send it back under the same one. */
+  reasoningField: 'reasoning' | 'reasoning_content' | null;
+  finishReason: string | null;
+  /** The endpoint's explanation of an overflow or a refusal. */
+  detail: string | null;
+  usage: Usage;
+  served: Served;
+}
+
+export type FaultKind =
+  | 'unreachable' // no connection could be made
+  | 'garbled' // a connection, but no OpenAI-compatible answer
+  | 'timeout'
+  | 'server'
+  | 'rate-limit'
+  | 'daily-limit'
+  | 'billing'
+  | 'key'
+  | 'forbidden' // the key's rights, or a firewall that dislikes one prompt
+  | 'not-found'
+  | 'overflow'
+  | 'shared-overflow' // the context is shared between slots, so the same prompt may fit when alone
+  | 'filtered'
+  | 'token-field'
+  | 'rejected';
+
+export interface Fault {
+  kind: FaultKind;
+  message: string;
+  retryAfterMs?: number;
+}
+
+/** One of the endpoint's rate limits, as its headers state it. */
+export interface Allowance {
+  limit: number;
+  remaining: number;
+  resetMs: number | undefined;
+}
+
+export interface RateLimits {
+  requests?: Allowance;
+  tokens?: Allowance;
+}
+
+export type CallResult = ({ reply: Reply; fault?: never } | { fault: Fault; reply?: never }) & { limits: RateLimits };

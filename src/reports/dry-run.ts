@@ -1,0 +1,34 @@
+import { formatUsd } from '../models/prices.ts';
+import { type DryRun, TYPICAL_REPLY_TOKENS } from '../runs/dry-run.ts';
+import { describeScope } from './phrases.ts';
+
+export function formatDryRun({
+  model,
+  endpoint,
+  benchmarks,
+  prompt,
+  requests,
+  promptTokens,
+  estimatedCostUsd: cost,
+}: DryRun): string {
+  const rendered =
+    prompt.api === 'chat'
+      ? prompt.messages.map(({ role, content }) => `[${role}]\n${content}`).join('\n')
+      : prompt.text;
+  return [
+    `Dry run of ${model} ${endpoint ? `at ${endpoint}` : 'on this computer'}. No model was called.`,
+    '',
+    ...benchmarks.flatMap((each) => [
+      `${each.benchmark}: ${describeScope(each)}; sampling ${JSON.stringify(each.sampling)}`,
+      `  task ids: ${each.firstTaskIds.join(', ')}${each.tasks > each.firstTaskIds.length ? ', …' : ''}`,
+    ]),
+    '',
+    'The first prompt:',
+    rendered.replace(/^/gm, '  '),
+    '',
+    `${requests} requests after the preflight, with about ${promptTokens} prompt tokens.`,
+    cost
+      ? `Estimated cost: ${formatUsd(cost.typical)} with replies of up to ${TYPICAL_REPLY_TOKENS} tokens, ${formatUsd(cost.atCap)} if all reach the cap.`
+      : `Estimated cost: unknown. Add the price of ${model} to configs/prices.yaml.`,
+  ].join('\n');
+}

@@ -1,0 +1,29 @@
+import type { BenchmarkResult } from '../runs/types.ts';
+
+export function describeScore({ score, ci95 }: Pick<BenchmarkResult, 'score' | 'ci95'>): string {
+  if (score === null || ci95 === null) return 'no score yet';
+  return `${score.toFixed(1)}% (95% interval ${ci95[0].toFixed(1)} to ${ci95[1].toFixed(1)})`;
+}
+
+/** What stands beside every score. Errored and truncated samples are named even when there are none. */
+export function describeCounts(result: BenchmarkResult): string {
+  const ifAny = (count: number, label: string): string[] => (count > 0 ? [`${count} ${label}`] : []);
+  return [
+    `${result.correct} of ${result.samples} right`,
+    `${result.errored} errored`,
+    `${result.truncated} truncated${result.truncated > 0 ? ` (${((100 * result.truncated) / result.samples).toFixed(1)}%)` : ''}`,
+    ...ifAny(result.overflowed, 'over the context'),
+    ...ifAny(result.refused, 'refused'),
+    ...ifAny(result.noAnswer, 'with no answer found'),
+    ...ifAny(result.missing, 'missing from the score'),
+  ].join(', ');
+}
+
+export function describeScope({
+  tasks,
+  totalTasks,
+  subset,
+  repeats,
+}: Pick<BenchmarkResult, 'tasks' | 'totalTasks' | 'subset' | 'repeats'>): string {
+  return `${subset ? `a subset: ${tasks} of ${totalTasks}` : tasks} tasks${repeats > 1 ? `, ${repeats} samples each` : ''}`;
+}

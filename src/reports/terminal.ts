@@ -1,0 +1,77 @@
+import { stripVTControlCharacters } from 'node:util';
+import Table from 'cli-table3';
+import { quote } from 'shell-quote';
+import { formatUsd } from '../models/prices.ts';
+import type { RunSummary } from '../runs/types.ts';
+import { describeCounts, describeScope, describeScore } from './phrases.ts';
+
+/** Text that can do nothing to a terminal but appear on it. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, '');
+}
+
+const BORDERS =
+  'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
+
+export function table(head: string[], rows: (string | number)[][]): string {
+  const chars = { ...Object.fromEntries(BORDERS.split(' ').map((name) => [name, ''])), middle: '  ' };
+  const built = new Table({ head, chars, style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 } });
+  for (const row of rows) built.push(row.map((cell) => printable(String(cell))));
+  return built.toString().replace(/ +$/gm, '');
+}
+
+/** A command to copy, spelt the way that this program was started. */
+export function command(...words: string[]): string {
+  const inCheckout = process.argv[1]?.startsWith(`${process.cwd()}/bin/`);
+  const quoted = words.map((word) => (/^[\w./:=@-]+$/.test(word) ? word : quote([word])));
+  return [inCheckout ? 'bin/agent0' : 'agent0', ...quoted].join(' ');
+}
+
+export function formatSummary(summary: RunSummary): string {
+  const { runId, status, reason, waitingFor, model, progress, shards, failedShards, results, usage, warnings } =
+    summary;
+  const unconfirmed =
+    usage.unconfirmedUsd > 0 ? `, and up to ${formatUsd(usage.unconfirmedUsd)} for calls lost in flight` : '';
+  return [
+    `Run ${runId} of ${model}: ${status}`,
+    ...(reason ? [reason] : []),
+    ...(waitingFor ? [`Waiting for ${waitingFor}`] : []),
+    ...(status === 'completed'
+      ? []
+      : [`${progress.saved} of ${progress.total} samples saved, ${shards.done} of ${shards.total} shards done`]),
+    ...failedShards.map(({ shard, error }) => `Failed: ${shard}: ${error}`),
+    ...(shards.failed > failedShards.length ? [`… and ${shards.failed - failedShards.length} more failed shards`] : []),
+    ...results.flatMap((result) => [
+      '',
+      `${result.benchmark}: ${describeScore(result)}${result.missing > 0 && result.samples > 0 ? ', partial' : ''}`,
+      `  ${describeScope(result)}; ${describeCounts(result)}`,
+    ]),
+    '',
+    `${usage.requests} requests, ${usage.promptTokens} tokens in, ${usage.completionTokens} out; cost ${formatUsd(usage.costUsd)}${unconfirmed}`,
+    ...warnings.map((warning) => `Warning: ${warning}`),
+  ].join('\n');
+}
+
+export function formatRuns(summaries: RunSummary[]): string {
+  const rows = summaries.map(({ runId, status, model, progress, results, usage, createdAt }) => [
+    runId,
+    status,
+    model,
+    results
+      .map(({ benchmark, score, subset, missing, errored, truncated }) => {
+        const notes = [
+          subset && 'subset',
+          missing > 0 && 'partial',
+          errored > 0 && `${errored} errored`,
+          truncated > 0 && `${truncated} truncated`,
+        ];
+        const noted = notes.filter(Boolean).join(', ');
+        return score === null ? benchmark : `${benchmark} ${score.toFixed(1)}%${noted && ` (${noted})`}`;
+      })
+      .join('\n'),
+    `${progress.saved}/${progress.total}`,
+    formatUsd(usage.costUsd),
+    createdAt.slice(0, 16).replace('T', ' '),
+  ]);
+  return table(['RUN', 'STATUS', 'MODEL', 'SCORES', 'SAVED', 'COST', 'STARTED (UTC)'], rows);
+}

@@ -1,0 +1,138 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ModelClient } from '../models/client.ts';
+import type { Governor } from '../models/governor.ts';
+import { costOf, formatUsd } from '../models/prices.ts';
+import { estimateTokens, mostPromptTokens, promptText } from '../models/tokens.ts';
+import type { CallResult, Fault, ModelRequest, Reply, Usage } from '../models/types.ts';
+import type { Charge } from '../store/ledger.ts';
+import type { Run } from '../store/runs.ts';
+import { isPassingStoreError } from '../store/sqlite.ts';
+import type { Store } from '../store/store.ts';
+import { Interruption } from './round-end.ts';
+
+export interface CallerOptions {
+  store: Store;
+  run: Run;
+  /** Whose reservations these are: a shard's id, or the preflight. */
+  holder: string;
+  client: ModelClient;
+  governor: Governor;
+  /** Aborted when no further call may start. Calls in flight are paid for, so they finish and are saved. */
+  stop: AbortController;
+  /** Aborted when calls in flight are to be dropped as well. */
+  drop: AbortSignal;
+  /** Runs just before each request, and throws to prevent it. */
+  assertMayCall: () => Promise<void>;
+}
+
+export type Sent = { reply: Reply; charge: Charge; latencyMs: number; fault?: never } | { fault: Fault; reply?: never };
+
+/** Sends a run's requests under the endpoint's rate limit and the run's budget. No model call takes another way. */
+export class Caller {
+  readonly options: CallerOptions;
+  inFlight = 0;
+
+  constructor(options: CallerOptions) {
+    this.options = options;
+  }
+
+  /** Waits out rate limits. Throws an Interruption for what only time or a person can mend. */
+  async send(request: ModelRequest, alone = false): Promise<Sent> {
+    for (;;) {
+      const sent = await this.sendOnce(request, alone);
+      const { fault } = sent;
+      if (fault?.kind === 'billing') {
+        throw new Interruption({
+          kind: 'pause',
+          cause: 'billing',
+          reason: `The account cannot pay (${fault.message})`,
+        });
+      }
+      if (fault?.kind === 'key') throw this.keyRefused(fault);
+      if (fault?.kind !== 'rate-limit' && fault?.kind !== 'daily-limit') return sent;
+    }
+  }
+
+  keyRefused({ message }: Fault): Interruption {
+    const { baseUrl, key, keyVariable } = this.options.client.endpoint;
+    const advice = key
+      ? `Put a valid key in ${keyVariable}, in the worker's .env.`
+      : keyVariable
+        ? `The worker has no key for it: set ${keyVariable} in its .env.`
+        : 'The worker has no key for this URL: set OPENAI_BASE_URL and OPENAI_API_KEY together in its .env, or add the endpoint to configs/endpoints.yaml.';
+    return new Interruption({
+      kind: 'pause',
+      cause: 'key',
+      reason: `${baseUrl} refused access (${message}). ${advice}`,
+    });
+  }
+
+  /** Keeps a paid reply in memory until the store takes it, as when a full disk is cleared. */
+  async keep(save: () => Promise<void>): Promise<void> {
+    for (;;) {
+      try {
+        return await save();
+      } catch (error) {
+        if (!isPassingStoreError(error)) throw error;
+        await sleep(1000, undefined, { signal: this.options.drop });
+      }
+    }
+  }
+
+  chargeFor(usage: Usage, reservation?: string): Charge {
+    const { id, limits } = this.options.run;
+    return { runId: id, usage, costUsd: limits.price && costOf(limits.price, usage), reservation };
+  }
+
+  private async sendOnce(request: ModelRequest, alone: boolean): Promise<Sent> {
+    const { store, run, client, governor, stop, drop, assertMayCall } = this.options;
+    // OpenAI counts the cap against the token limit, whatever the reply's length turns out to be.
+    const tokens = estimateTokens(promptText(request.prompt).length) + request.sampling.maxTokens;
+    const admission = await governor.admit({ tokens, alone }, stop.signal);
+    if (admission.kind === 'withdrawn') throw stop.signal.reason;
+    if (admission.kind === 'wait') throw new Interruption(admission);
+
+    let reservation: string | undefined;
+    let result: CallResult | undefined;
+    try {
+      reservation = await this.reserve(request);
+      await assertMayCall();
+      stop.signal.throwIfAborted();
+      const started = Date.now();
+      this.inFlight++;
+      result = await client.call(request, drop).finally(() => this.inFlight--);
+      if (result.fault) return { fault: result.fault };
+      return {
+        reply: result.reply,
+        charge: this.chargeFor(result.reply.usage, reservation),
+        latencyMs: Date.now() - started,
+      };
+    } finally {
+      admission.finish(result);
+      const id = reservation;
+      if (id && !result?.reply) {
+        const mayBeBilled = result?.fault?.kind === 'timeout';
+        await this.keep(() => (mayBeBilled ? store.ledger.writeOff(run.id, { id }) : store.ledger.release(run.id, id)));
+      }
+    }
+  }
+
+  private async reserve({ prompt, sampling }: ModelRequest): Promise<string | undefined> {
+    const { store, run, holder, stop } = this.options;
+    const { budgetUsd, price } = run.limits;
+    if (budgetUsd === null || !price) return undefined;
+    const most = costOf(price, { promptTokens: mostPromptTokens(prompt), completionTokens: sampling.maxTokens });
+    for (;;) {
+      const answer = await store.ledger.reserve(run.id, holder, most, budgetUsd);
+      if (answer.kind === 'reserved') return answer.id;
+      if (answer.kind === 'spent') {
+        const reason =
+          `The budget of ${formatUsd(budgetUsd)} is spent: ${formatUsd(answer.spentUsd)} is used, ` +
+          `and the next call may cost up to ${formatUsd(most)}. Resume with a larger --budget-usd.`;
+        throw new Interruption({ kind: 'pause', cause: 'budget', reason });
+      }
+      await sleep(50);
+      stop.signal.throwIfAborted();
+    }
+  }
+}

@@ -1,0 +1,117 @@
+import { BadInput, unknownName } from '../errors.ts';
+import type { Fault, Reply } from '../models/types.ts';
+import type { Adaptations, BenchmarkSettings } from '../runs/types.ts';
+import type { Caller } from './caller.ts';
+import { checkEndpoint } from './health.ts';
+import { outage, PROBE_TOKENS, probeRequest, sendProbe } from './probe.ts';
+import { CAP_IGNORED, exceedsCap } from './reply-warnings.ts';
+import { Interruption } from './round-end.ts';
+
+const LEAST_ADAPTED_TOKENS = 256;
+const CAP_REFUSED = /max_(completion_|new_)?tokens/i;
+
+/** Finds a wrong key, URL, model or parameter before any task is sent. A run under way only checks who answers. */
+export async function preflight(caller: Caller, acceptModelChange: boolean): Promise<void> {
+  const { store, run, client, governor } = caller.options;
+  governor.forgetLongHold();
+  if (run.saved > 0) return checkEndpoint(caller, acceptModelChange);
+
+  const adaptations: Adaptations = {};
+  const samplings = new Map(
+    run.settings.benchmarks.map((benchmark) => [JSON.stringify(benchmark.sampling), benchmark]),
+  );
+  let reply: Reply | undefined;
+  try {
+    for (const benchmark of samplings.values()) reply = await negotiate(caller, benchmark, adaptations);
+  } catch (error) {
+    const wrongKey = error instanceof Interruption && error.end.kind === 'pause' && error.end.cause === 'key';
+    throw wrongKey && !run.preflight ? new BadInput(error.message) : error;
+  }
+  const isLocal = run.settings.endpoint === null;
+  const [listed] = await Promise.all([client.listModels(), isLocal || warnIfCapIgnored(caller, adaptations)]);
+  await store.runs.setPreflight(run.id, {
+    baseUrl: isLocal ? null : client.endpoint.baseUrl,
+    served: reply!.served,
+    root: listed.find(({ id }) => id === run.settings.model)?.root ?? null,
+    adaptations,
+  });
+}
+
+/** Sends the run's real parameters, giving way on those that the user did not choose. */
+async function negotiate(caller: Caller, benchmark: BenchmarkSettings, adaptations: Adaptations): Promise<Reply> {
+  const { store, run } = caller.options;
+  const { chosen } = run.settings;
+  for (;;) {
+    const request = probeRequest(run.settings, benchmark, adaptations);
+    const { reply, fault } = await sendProbe(caller, request);
+    if (reply) return reply;
+    const { maxTokens, temperature } = request.sampling;
+    const rejects = (parameter: RegExp): boolean => fault.kind === 'rejected' && parameter.test(fault.message);
+
+    if (fault.kind === 'token-field' && !adaptations.tokenField) {
+      adaptations.tokenField = 'max_completion_tokens';
+    } else if (rejects(/temperature/i) && temperature !== undefined && !chosen.includes('temperature')) {
+      adaptations.omitTemperature = true;
+      await store.notes.warn(
+        run.id,
+        'temperature',
+        `The model refuses temperature ${temperature}, so it samples at its own default.`,
+      );
+    } else if (
+      (fault.kind === 'overflow' || rejects(CAP_REFUSED)) &&
+      !chosen.includes('maxTokens') &&
+      maxTokens > LEAST_ADAPTED_TOKENS
+    ) {
+      adaptations.maxTokens = maxTokens / 2;
+      await store.notes.warn(
+        run.id,
+        'cap-lowered',
+        `The default token cap is too large for this model, so it is ${maxTokens / 2}.`,
+      );
+    } else {
+      throw await explain(caller, fault);
+    }
+  }
+}
+
+async function explain(caller: Caller, fault: Fault): Promise<Error> {
+  const { run, client } = caller.options;
+  const { model, endpoint, api } = run.settings;
+  const where = endpoint ? client.endpoint.baseUrl : model;
+  switch (fault.kind) {
+    case 'unreachable':
+    case 'garbled':
+      if (!endpoint || run.preflight) return outage(caller, fault);
+      return new BadInput(
+        `${where}: ${fault.message}. Check the URL, and that an OpenAI-compatible server runs there.`,
+      );
+    case 'not-found':
+    case 'rejected':
+    case 'token-field':
+    case 'filtered': {
+      const names = (await client.listModels()).map(({ id }) => id);
+      if (names.length > 0 && !names.includes(model) && (fault.kind === 'not-found' || fault.message.includes(model))) {
+        return new BadInput(`${unknownName('model', model, names)} ${where} said: ${fault.message}`);
+      }
+      const advice =
+        fault.kind === 'not-found'
+          ? `Check the model's name, and that the URL (which usually ends in /v1) has the ${api} API.`
+          : 'Change or drop the setting that it names.';
+      return new BadInput(`${where} refused a test request (${fault.message}). ${advice}`);
+    }
+    case 'overflow':
+      return new BadInput(`${where} has no room for the token cap (${fault.message}). Give a smaller --max-tokens.`);
+    default:
+      return outage(caller, fault);
+  }
+}
+
+/** An HTTP 200 does not prove that the cap was obeyed. */
+async function warnIfCapIgnored(caller: Caller, adaptations: Adaptations): Promise<void> {
+  const { store, run } = caller.options;
+  const capped = { ...adaptations, maxTokens: PROBE_TOKENS };
+  const request = probeRequest(run.settings, run.settings.benchmarks[0]!, capped, 'Count from 1 to 40: 1, 2, 3, 4,');
+  const { reply } = await sendProbe(caller, request);
+  if (reply && exceedsCap(reply, request.sampling.maxTokens))
+    await store.notes.warn(run.id, 'cap-ignored', CAP_IGNORED);
+}

@@ -1,0 +1,42 @@
+import { isDeepStrictEqual } from 'node:util';
+import { DEFAULT_ENDPOINT } from '../config/endpoints.ts';
+import { excerpt } from '../errors.ts';
+import type { RunSettings } from './types.ts';
+
+/** The settings that change results, under the names that users know them by. */
+function comparable({ model, endpoint, api, systemPrompt, benchmarks }: RunSettings): Record<string, unknown> {
+  const each = (read: (benchmark: (typeof benchmarks)[number]) => unknown): unknown => {
+    const values = benchmarks.map(read);
+    return values.every((value) => isDeepStrictEqual(value, values[0])) ? values[0] : values;
+  };
+  return {
+    model,
+    endpoint: endpoint && ('name' in endpoint ? endpoint.name : endpoint.baseUrl),
+    api,
+    'system prompt': systemPrompt,
+    dataset: each(({ dataset }) => dataset),
+    'limit (tasks)': each(({ tasks }) => tasks),
+    repeats: each(({ repeats }) => repeats),
+    prompt: each(({ template }) => template),
+    temperature: each(({ sampling }) => sampling.temperature),
+    'top-p': each(({ sampling }) => sampling.topP),
+    'max-tokens': each(({ sampling }) => sampling.maxTokens),
+    seed: each(({ sampling }) => sampling.seed),
+    'extra-body': each(({ sampling }) => sampling.extraBody),
+  };
+}
+
+/** One phrase for each setting that differs, such as `temperature was 0, now 0.7`. */
+export function differences(before: RunSettings, after: RunSettings): string[] {
+  const [was, now] = [comparable(before), comparable(after)];
+  // "The worker's default" is no particular URL. The preflight still checks which model answers.
+  if (was.endpoint === DEFAULT_ENDPOINT || now.endpoint === DEFAULT_ENDPOINT) now.endpoint = was.endpoint;
+  const show = (key: string, settings: RunSettings, value: unknown): string => {
+    if (key === 'dataset')
+      return settings.benchmarks.map(({ name, dataset }) => `${name} (${dataset.slice(0, 8)})`).join(' + ');
+    return value === undefined || value === null ? 'unset' : excerpt(JSON.stringify(value), 100);
+  };
+  return Object.keys(was)
+    .filter((key) => !isDeepStrictEqual(was[key] ?? null, now[key] ?? null))
+    .map((key) => `${key} was ${show(key, before, was[key])}, now ${show(key, after, now[key])}`);
+}

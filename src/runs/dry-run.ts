@@ -1,0 +1,75 @@
+import { renderPrompt } from '../agents/direct.ts';
+import { costOf } from '../models/prices.ts';
+import { estimateTokens, promptText } from '../models/tokens.ts';
+import type { Prompt } from '../models/types.ts';
+import type { Store } from '../store/store.ts';
+import type { Plan } from './register.ts';
+import { episodeCount } from './settings.ts';
+import type { BenchmarkSettings } from './types.ts';
+
+/** About what an instruction-tuned model writes on a maths problem. Reasoning models write far more. */
+export const TYPICAL_REPLY_TOKENS = 400;
+
+const TASKS_SAMPLED = 2000;
+const IDS_SHOWN = 20;
+
+export interface DryRun {
+  dryRun: true;
+  model: string;
+  endpoint: string | null;
+  benchmarks: (Pick<BenchmarkSettings, 'tasks' | 'totalTasks' | 'repeats' | 'sampling'> & {
+    benchmark: string;
+    subset: boolean;
+    firstTaskIds: string[];
+  })[];
+  prompt: Prompt;
+  /** Still to be sent, the preflight's aside. */
+  requests: number;
+  promptTokens: number;
+  /** Null if the price is unknown. `atCap` is with every reply at its token cap. */
+  estimatedCostUsd: { typical: number; atCap: number } | null;
+}
+
+export async function dryRun(store: Store, { settings, limits: { price }, stored }: Plan): Promise<DryRun> {
+  const requests = episodeCount(settings) - (stored?.saved ?? 0);
+  const shareLeft = requests / episodeCount(settings);
+  const tokens = { prompt: 0, typical: 0, atCap: 0 };
+  const benchmarks: DryRun['benchmarks'] = [];
+  let prompt: Prompt | undefined;
+  for (const benchmark of settings.benchmarks) {
+    const { name, dataset, tasks, totalTasks, repeats, sampling } = benchmark;
+    const sample = await store.datasets.tasks(dataset, 0, Math.min(tasks, TASKS_SAMPLED));
+    const prompts = sample.map(({ question }) => renderPrompt(settings, benchmark, question));
+    const calls = tasks * repeats * shareLeft;
+    tokens.prompt +=
+      (calls * prompts.reduce((sum, each) => sum + estimateTokens(promptText(each).length), 0)) / prompts.length;
+    tokens.typical += calls * Math.min(TYPICAL_REPLY_TOKENS, sampling.maxTokens);
+    tokens.atCap += calls * sampling.maxTokens;
+    prompt ??= prompts[0];
+    const firstTaskIds = sample.slice(0, IDS_SHOWN).map(({ id }) => id);
+    benchmarks.push({
+      benchmark: name,
+      tasks,
+      totalTasks,
+      subset: tasks < totalTasks,
+      repeats,
+      sampling,
+      firstTaskIds,
+    });
+  }
+  const { model, endpoint } = settings;
+  const promptTokens = Math.round(tokens.prompt);
+  return {
+    dryRun: true,
+    model,
+    endpoint: endpoint && ('name' in endpoint ? endpoint.name : endpoint.baseUrl),
+    benchmarks,
+    prompt: prompt!,
+    requests,
+    promptTokens,
+    estimatedCostUsd: price && {
+      typical: costOf(price, { promptTokens, completionTokens: tokens.typical }),
+      atCap: costOf(price, { promptTokens, completionTokens: tokens.atCap }),
+    },
+  };
+}

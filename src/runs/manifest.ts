@@ -1,0 +1,35 @@
+import type { Served } from '../models/types.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import type { Adaptations, BenchmarkSettings, Limits, Provenance } from './types.ts';
+
+/** What is needed to repeat a run or to judge its score. It holds no key. */
+export interface Manifest extends Provenance {
+  format: 1;
+  runId: string;
+  createdAt: string;
+  model: { requested: string; served: Served[]; root: string | null };
+  endpoint: { name: string | null; baseUrl: string | null; api: string };
+  suite: string | null;
+  systemPrompt: string | null;
+  benchmarks: BenchmarkSettings[];
+  adaptations: Adaptations;
+  limits: Limits;
+}
+
+export async function manifestOf(store: Store, run: Run): Promise<Manifest> {
+  const { model, endpoint, api, suite, systemPrompt, benchmarks } = run.settings;
+  return {
+    format: 1,
+    runId: run.id,
+    createdAt: new Date(run.createdAt).toISOString(),
+    model: { requested: model, served: await store.notes.served(run.id), root: run.preflight?.root ?? null },
+    endpoint: { name: null, baseUrl: run.preflight?.baseUrl ?? null, ...endpoint, api },
+    suite,
+    systemPrompt,
+    benchmarks,
+    adaptations: run.preflight?.adaptations ?? {},
+    limits: run.limits,
+    ...run.provenance,
+  };
+}

@@ -1,0 +1,128 @@
+import type { Environment } from '../config/environment.ts';
+import type { EvaluateInput } from '../config/evaluate-input.ts';
+import { toMilliseconds } from '../config/schema.ts';
+import { BadInput } from '../errors.ts';
+import { GRADER_VERSION } from '../grading/grade.ts';
+import { priceOf, readPrices } from '../models/prices.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { differences } from './differences.ts';
+import { readProvenance } from './provenance.ts';
+import { chooseModel, resolveSettings } from './settings.ts';
+import { splitIntoShards } from './sharding.ts';
+import type { Limits, RunSettings } from './types.ts';
+
+const DEFAULT_CONCURRENCY = 32;
+const DEFAULT_RETRY_FOR = '10m';
+
+export function namesTasks({ suite, benchmark, dataset }: EvaluateInput): boolean {
+  return (suite ?? benchmark ?? dataset) !== undefined;
+}
+
+/** The stored settings with whatever the input gives laid over them. */
+function overlay(stored: RunSettings, input: EvaluateInput): RunSettings {
+  const { maxTokens, temperature, topP, seed, extraBody } = input;
+  const sampling = Object.entries({ maxTokens, temperature, topP, seed, extraBody }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const target = chooseModel({ ...input, model: input.model ?? stored.model }, {});
+  return {
+    ...stored,
+    model: input.model ? target.model! : stored.model,
+    endpoint: (input.baseUrl ?? input.endpoint) ? target.endpoint : stored.endpoint,
+    api: input.api ?? stored.api,
+    systemPrompt: input.systemPrompt ?? stored.systemPrompt,
+    benchmarks: stored.benchmarks.map((benchmark) => ({
+      ...benchmark,
+      tasks: input.limit ? Math.min(input.limit, benchmark.totalTasks) : benchmark.tasks,
+      repeats: input.repeats ?? benchmark.repeats,
+      sampling: { ...benchmark.sampling, ...Object.fromEntries(sampling) },
+    })),
+  };
+}
+
+function resolveLimits(input: EvaluateInput, model: string, environment: Environment, stored?: Limits): Limits {
+  const price = stored?.price ?? priceOf(model, readPrices(environment));
+  const budgetUsd = input.budgetUsd ?? stored?.budgetUsd ?? null;
+  if (budgetUsd !== null && !price) {
+    throw new BadInput(`A budget needs the price of "${model}", which is unknown. Add it to configs/prices.yaml.`);
+  }
+  const standingDeadline = stored?.deadlineAt && stored.deadlineAt > Date.now() ? stored.deadlineAt : null;
+  return {
+    concurrency: input.concurrency ?? input.maxWorkers ?? stored?.concurrency ?? DEFAULT_CONCURRENCY,
+    budgetUsd,
+    price,
+    deadlineAt: input.deadline ? Date.now() + toMilliseconds(input.deadline) : standingDeadline,
+    retryForMs: input.retryFor || !stored ? toMilliseconds(input.retryFor ?? DEFAULT_RETRY_FOR) : stored.retryForMs,
+  };
+}
+
+export interface Plan {
+  settings: RunSettings;
+  limits: Limits;
+  /** The run that this one continues. */
+  stored: Run | undefined;
+}
+
+/** Works out what starting this id with this input means, and refuses settings that would mix two runs' results. */
+export async function planRun(
+  store: Store,
+  runId: string,
+  input: EvaluateInput,
+  environment: Environment,
+): Promise<Plan> {
+  const found = await store.runs.find(runId);
+  // A start that failed before any reply, say over a mistyped model, does not use up its id.
+  const stored = found?.status === 'failed' && found.saved === 0 && namesTasks(input) ? undefined : found;
+  if (!stored) {
+    const settings = await resolveSettings(store, input, environment);
+    return { settings, limits: resolveLimits(input, settings.model, environment), stored };
+  }
+  const wanted = namesTasks(input)
+    ? await resolveSettings(store, input, { AGENT0_EVAL_MODEL: stored.settings.model, ...environment })
+    : overlay(stored.settings, input);
+  const changed = differences(stored.settings, wanted);
+  if (changed.length > 0) {
+    throw new BadInput(
+      `Run "${runId}" exists with other settings: ${changed.join('; ')}. Use the same settings or a new run id.`,
+    );
+  }
+  return {
+    settings: stored.settings,
+    limits: resolveLimits(input, stored.settings.model, environment, stored.limits),
+    stored,
+  };
+}
+
+/** Creates the run, or updates the limits of the one that has this id. */
+export async function registerRun(
+  store: Store,
+  runId: string,
+  input: EvaluateInput,
+  environment: Environment,
+): Promise<Run> {
+  const { settings, limits, stored } = await planRun(store, runId, input, environment);
+  if (stored) {
+    await store.runs.setLimits(runId, limits);
+    if (stored.status !== 'completed' && stored.provenance.grader !== GRADER_VERSION) {
+      await store.notes.warn(
+        runId,
+        'grader',
+        `Begun with grader ${stored.provenance.grader} and continued with ${GRADER_VERSION}.`,
+      );
+    }
+    return store.runs.get(runId);
+  }
+  if ((await store.runs.find(runId))?.status === 'failed') await store.runs.remove(runId);
+  const run = { id: runId, settings, limits, provenance: readProvenance() };
+  // Another process may have taken the id meanwhile; then its settings are checked like any others.
+  if (!(await store.runs.create(run, settings.benchmarks.flatMap(splitIntoShards)))) {
+    return registerRun(store, runId, input, environment);
+  }
+  for (const { name, source } of settings.benchmarks) {
+    if (input.dataset || source) continue;
+    const warning = `The ${name} file in AGENT0_DATA_DIR is not the pinned one, so this score is not comparable with others.`;
+    await store.notes.warn(runId, `data/${name}`, warning);
+  }
+  return store.runs.get(runId);
+}

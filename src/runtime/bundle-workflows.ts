@@ -1,0 +1,8 @@
+// A build step: bundling when a worker starts would cost it several seconds.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { bundleWorkflowCode } from '@temporalio/worker';
+
+const dist = join(import.meta.dirname, '..');
+const { code } = await bundleWorkflowCode({ workflowsPath: join(dist, 'workflows/index.js') });
+writeFileSync(join(dist, 'workflow-bundle.js'), code);

@@ -1,0 +1,37 @@
+const Z_95 = 1.959963984540054;
+
+/** A group of tasks that each had `correct` right answers in `samples` tries. */
+export interface Cluster {
+  samples: number;
+  correct: number;
+  tasks: number;
+}
+
+export interface Estimate {
+  mean: number;
+  ci95: [number, number];
+}
+
+export function wilson(mean: number, count: number): [number, number] {
+  const weight = Z_95 ** 2 / count;
+  const centre = (mean + weight / 2) / (1 + weight);
+  const half = (Z_95 * Math.sqrt((mean * (1 - mean)) / count + weight / (4 * count))) / (1 + weight);
+  return [mean === 0 ? 0 : centre - half, mean === 1 ? 1 : centre + half];
+}
+
+/**
+ * Accuracy with a 95% Wilson interval. A task's repeats are not independent, so the interval uses the number of
+ * independent samples that would give the variance seen between tasks. With one sample a task, that is their count.
+ */
+export function estimateAccuracy(clusters: readonly Cluster[]): Estimate | null {
+  const total = (value: (cluster: Cluster) => number): number =>
+    clusters.reduce((sum, cluster) => sum + cluster.tasks * value(cluster), 0);
+  const tasks = total(() => 1);
+  const samples = total((cluster) => cluster.samples);
+  if (samples === 0) return null;
+  const mean = total((cluster) => cluster.correct) / samples;
+  const variance = total((cluster) => (cluster.correct - mean * cluster.samples) ** 2) / samples ** 2;
+  const effective =
+    mean === 0 || mean === 1 || tasks === 1 ? tasks : (mean * (1 - mean) * (tasks - 1)) / (variance * tasks);
+  return { mean, ci95: wilson(mean, Math.min(samples, Math.max(tasks, effective))) };
+}

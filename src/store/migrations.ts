@@ -1,0 +1,123 @@
+import type { ColumnDataType, CreateTableBuilder } from 'kysely';
+import { BadInput } from '../errors.ts';
+import type { Database } from './tables.ts';
+
+/** A column's type, with `?` if it may be null, or with a default value. */
+type Column = ColumnDataType | `${'text' | 'bigint' | 'double precision'}?` | [ColumnDataType, number | string];
+
+async function createTable(db: Database, name: string, key: string[], columns: Record<string, Column>): Promise<void> {
+  let table: CreateTableBuilder<string, string> = db.schema.createTable(name);
+  for (const [column, spec] of Object.entries(columns)) {
+    const [type, initial] = Array.isArray(spec) ? spec : [spec];
+    table = table.addColumn(column, type.replace('?', '') as ColumnDataType, (built) => {
+      if (type.endsWith('?')) return built;
+      return initial === undefined ? built.notNull() : built.notNull().defaultTo(initial);
+    });
+  }
+  await table.addPrimaryKeyConstraint(`${name}Key`, key).execute();
+}
+
+async function format1(db: Database): Promise<void> {
+  const episode = { runId: 'text', benchmark: 'text', task: 'integer', repeat: 'integer' } as const;
+  const episodeKey = Object.keys(episode);
+  await createTable(db, 'datasets', ['hash'], { hash: 'text', name: 'text', fileSha256: 'text', taskCount: 'integer' });
+  await createTable(db, 'tasks', ['dataset', 'rank'], {
+    dataset: 'text',
+    rank: 'integer',
+    position: 'integer',
+    id: 'text',
+    question: 'text',
+    answer: 'text',
+    metadata: 'text',
+  });
+  await createTable(db, 'runs', ['id'], {
+    id: 'text',
+    status: 'text',
+    reason: 'text?',
+    pauseCause: 'text?',
+    settings: 'text',
+    limits: 'text',
+    provenance: 'text',
+    preflight: 'text?',
+    createdAt: 'bigint',
+    askedAt: 'bigint',
+    endedAt: 'bigint?',
+    abandoned: ['integer', 0],
+    saved: ['bigint', 0],
+    requests: ['bigint', 0],
+    promptTokens: ['bigint', 0],
+    completionTokens: ['bigint', 0],
+    costUsd: ['double precision', 0],
+  });
+  await createTable(db, 'shards', ['runId', 'id'], {
+    runId: 'text',
+    id: 'text',
+    ordinal: 'integer',
+    benchmark: 'text',
+    firstTask: 'integer',
+    taskCount: 'integer',
+    state: ['text', 'pending'],
+    error: 'text?',
+    lease: ['bigint', 0],
+  });
+  await createTable(db, 'replies', [...episodeKey, 'turn'], {
+    ...episode,
+    turn: 'integer',
+    outcome: 'text',
+    finishReason: 'text?',
+    promptTokens: 'integer',
+    completionTokens: 'integer',
+    costUsd: 'double precision?',
+    latencyMs: 'integer',
+    servedModel: 'text?',
+    provider: 'text?',
+    fingerprint: 'text?',
+    savedAt: 'bigint',
+    detail: 'text?',
+    reasoningField: 'text?',
+    content: 'text',
+    reasoning: 'text?',
+  });
+  await createTable(db, 'failures', episodeKey, { ...episode, message: 'text' });
+  await createTable(db, 'scores', episodeKey, {
+    ...episode,
+    grader: 'text',
+    outcome: 'text',
+    correct: 'integer',
+    extracted: 'text?',
+    reason: 'text',
+  });
+  await createTable(db, 'reservations', ['runId', 'id'], {
+    runId: 'text',
+    id: 'text',
+    holder: 'text',
+    usd: 'double precision',
+    lost: ['integer', 0],
+  });
+  await createTable(db, 'notes', ['runId', 'kind', 'key'], { runId: 'text', kind: 'text', key: 'text', text: 'text' });
+  await createTable(db, 'workers', ['id'], { id: 'text', seenAt: 'bigint' });
+}
+
+/** Entry N takes a store from format N to N + 1. A released entry is never edited. */
+const MIGRATIONS = [format1];
+
+async function formatOf(db: Database): Promise<number> {
+  return (await db.selectFrom('format').select('version').executeTakeFirst())?.version ?? 0;
+}
+
+export async function migrate(db: Database): Promise<void> {
+  await db.schema.createTable('format').ifNotExists().addColumn('version', 'integer').execute();
+  const found = await formatOf(db);
+  if (found === MIGRATIONS.length) return;
+  if (found > MIGRATIONS.length) {
+    throw new BadInput(
+      `The store has format ${found}, but this agent0 reads up to ${MIGRATIONS.length}. Upgrade agent0.`,
+    );
+  }
+  await db.transaction().execute(async (transaction) => {
+    // Read again under the lock: another process may have migrated meanwhile.
+    for (const step of MIGRATIONS.slice(await formatOf(transaction))) await step(transaction);
+    await transaction.deleteFrom('format').execute();
+    await transaction.insertInto('format').values({ version: MIGRATIONS.length }).execute();
+  });
+}

@@ -1,0 +1,120 @@
+import type { Selectable } from 'kysely';
+import type { Limits, PreflightRecord, Provenance, RunSettings, RunState, Shard } from '../runs/types.ts';
+import { inChunks, Repository } from './repository.ts';
+import type { Tables } from './tables.ts';
+
+type Row = Selectable<Tables['runs']>;
+
+export type Run = Omit<Row, 'settings' | 'limits' | 'provenance' | 'preflight'> & {
+  settings: RunSettings;
+  limits: Limits;
+  provenance: Provenance;
+  preflight: PreflightRecord | null;
+};
+
+export type NewRun = Pick<Run, 'id' | 'settings' | 'limits' | 'provenance'>;
+
+const TABLES_OF_A_RUN = ['shards', 'replies', 'failures', 'scores', 'reservations', 'notes'] as const;
+
+function fromRow(row: Row): Run {
+  return {
+    ...row,
+    settings: JSON.parse(row.settings) as RunSettings,
+    limits: JSON.parse(row.limits) as Limits,
+    provenance: JSON.parse(row.provenance) as Provenance,
+    preflight: row.preflight === null ? null : (JSON.parse(row.preflight) as PreflightRecord),
+  };
+}
+
+export class Runs extends Repository {
+  async find(id: string): Promise<Run | undefined> {
+    const row = await this.db.selectFrom('runs').selectAll().where('id', '=', id).executeTakeFirst();
+    return row && fromRow(row);
+  }
+
+  async get(id: string): Promise<Run> {
+    const run = await this.find(id);
+    if (!run)
+      throw new Error(`Run "${id}" is not in this worker's store. Do all workers on the task queue share one store?`);
+    return run;
+  }
+
+  /** Newest first. */
+  async list(statuses?: Run['status'][]): Promise<Run[]> {
+    const rows = await this.db
+      .selectFrom('runs')
+      .selectAll()
+      .$if(statuses !== undefined, (query) => query.where('status', 'in', statuses!))
+      .orderBy('createdAt', 'desc')
+      .execute();
+    return rows.map(fromRow);
+  }
+
+  /** Returns false, and changes nothing, if the id is taken. */
+  create(run: NewRun, shards: Shard[]): Promise<boolean> {
+    return this.db.transaction().execute(async (transaction) => {
+      const { numInsertedOrUpdatedRows } = await transaction
+        .insertInto('runs')
+        .values({
+          id: run.id,
+          status: 'running',
+          settings: JSON.stringify(run.settings),
+          limits: JSON.stringify(run.limits),
+          provenance: JSON.stringify(run.provenance),
+          createdAt: Date.now(),
+          askedAt: 0,
+        })
+        .onConflict((conflict) => conflict.doNothing())
+        .executeTakeFirstOrThrow();
+      if (!numInsertedOrUpdatedRows) return false;
+      for (const chunk of inChunks(shards.map((shard, ordinal) => ({ ...shard, ordinal, runId: run.id })))) {
+        await transaction.insertInto('shards').values(chunk).execute();
+      }
+      return true;
+    });
+  }
+
+  async remove(id: string): Promise<void> {
+    await this.db.transaction().execute(async (transaction) => {
+      for (const table of TABLES_OF_A_RUN) await transaction.deleteFrom(table).where('runId', '=', id).execute();
+      await transaction.deleteFrom('runs').where('id', '=', id).execute();
+    });
+  }
+
+  async setLimits(id: string, limits: Limits): Promise<void> {
+    await this.db
+      .updateTable('runs')
+      .set({ limits: JSON.stringify(limits) })
+      .where('id', '=', id)
+      .execute();
+  }
+
+  async setPreflight(id: string, preflight: PreflightRecord): Promise<void> {
+    await this.db
+      .updateTable('runs')
+      .set({ preflight: JSON.stringify(preflight) })
+      .where('id', '=', id)
+      .execute();
+  }
+
+  /** `askedAt` goes with `running`: it is when someone last asked for the run to go on. */
+  async setState(id: string, { status, reason, cause }: RunState, askedAt = 0): Promise<void> {
+    await this.db.transaction().execute(async (transaction) => {
+      await transaction
+        .updateTable('runs')
+        .set({ status, reason: reason ?? null, pauseCause: cause ?? null, abandoned: 0 })
+        .set('askedAt', (row) => row.case().when('askedAt', '<', askedAt).then(askedAt).else(row.ref('askedAt')).end())
+        .set('endedAt', (row) =>
+          status === 'running' ? row.val(null) : row.fn.coalesce('endedAt', row.val(Date.now())),
+        )
+        .where('id', '=', id)
+        .execute();
+      await transaction.deleteFrom('notes').where('runId', '=', id).where('kind', '=', 'wait').execute();
+    });
+  }
+
+  /** Tells workers to drop the run's calls in flight instead of waiting for them. */
+  async abandon(id: string): Promise<void> {
+    await this.db.updateTable('runs').set({ abandoned: 1 }).where('id', '=', id).execute();
+  }
+}

@@ -1,0 +1,74 @@
+import type { Shard } from '../runs/types.ts';
+import { Repository } from './repository.ts';
+
+const SHARD_COLUMNS = ['id', 'benchmark', 'firstTask', 'taskCount'] as const;
+
+export interface ShardCounts {
+  total: number;
+  done: number;
+  failed: number;
+}
+
+export class Shards extends Repository {
+  get(runId: string, id: string): Promise<Shard> {
+    return this.db
+      .selectFrom('shards')
+      .select(SHARD_COLUMNS)
+      .where('runId', '=', runId)
+      .where('id', '=', id)
+      .executeTakeFirstOrThrow();
+  }
+
+  list(runId: string, state: 'pending' | 'done' | 'failed', most = 1e9): Promise<(Shard & { error: string | null })[]> {
+    return this.db
+      .selectFrom('shards')
+      .select([...SHARD_COLUMNS, 'error'])
+      .where('runId', '=', runId)
+      .where('state', '=', state)
+      .orderBy('ordinal')
+      .limit(most)
+      .execute();
+  }
+
+  async count(runId: string): Promise<ShardCounts> {
+    const rows = await this.db
+      .selectFrom('shards')
+      .select((row) => ['state', row.fn.countAll<number>().as('count')])
+      .where('runId', '=', runId)
+      .groupBy('state')
+      .execute();
+    const inState = (state: string): number => rows.find((row) => row.state === state)?.count ?? 0;
+    return { total: rows.reduce((sum, row) => sum + row.count, 0), done: inState('done'), failed: inState('failed') };
+  }
+
+  async setState(
+    runId: string,
+    id: string,
+    state: 'pending' | 'done' | 'failed',
+    error: string | null = null,
+  ): Promise<void> {
+    await this.db.updateTable('shards').set({ state, error }).where('runId', '=', runId).where('id', '=', id).execute();
+  }
+
+  /** Takes the lease, unless an attempt with a higher number has it. */
+  async takeLease(runId: string, id: string, lease: number): Promise<boolean> {
+    const { numUpdatedRows } = await this.db
+      .updateTable('shards')
+      .set({ lease })
+      .where('runId', '=', runId)
+      .where('id', '=', id)
+      .where('lease', '<=', lease)
+      .executeTakeFirstOrThrow();
+    return numUpdatedRows > 0;
+  }
+
+  async holdsLease(runId: string, id: string, lease: number): Promise<boolean> {
+    const row = await this.db
+      .selectFrom('shards')
+      .select('lease')
+      .where('runId', '=', runId)
+      .where('id', '=', id)
+      .executeTakeFirst();
+    return row?.lease === lease;
+  }
+}

@@ -1,0 +1,40 @@
+import { join } from 'node:path';
+import { CamelCasePlugin, Kysely } from 'kysely';
+import { createHome, type Environment } from '../config/environment.ts';
+import { Datasets } from './datasets.ts';
+import { Episodes } from './episodes.ts';
+import { Ledger } from './ledger.ts';
+import { migrate } from './migrations.ts';
+import { Notes } from './notes.ts';
+import { Runs } from './runs.ts';
+import { Shards } from './shards.ts';
+import { sqliteDialect } from './sqlite.ts';
+import type { Tables } from './tables.ts';
+import { Workers } from './workers.ts';
+
+export interface Store {
+  datasets: Datasets;
+  runs: Runs;
+  shards: Shards;
+  episodes: Episodes;
+  ledger: Ledger;
+  notes: Notes;
+  workers: Workers;
+  close(): Promise<void>;
+}
+
+export async function openStore(environment: Environment): Promise<Store> {
+  const dialect = sqliteDialect(join(createHome(environment), 'store.db'));
+  const db = new Kysely<Tables>({ dialect, plugins: [new CamelCasePlugin()] });
+  await migrate(db);
+  return {
+    datasets: new Datasets(db),
+    runs: new Runs(db),
+    shards: new Shards(db),
+    episodes: new Episodes(db),
+    ledger: new Ledger(db),
+    notes: new Notes(db),
+    workers: new Workers(db),
+    close: () => db.destroy(),
+  };
+}

@@ -1,0 +1,83 @@
+import type { Generated, Kysely } from 'kysely';
+import type { Outcome, Reply } from '../models/types.ts';
+import type { PauseCause, RunStatus } from '../runs/types.ts';
+
+/** An episode is one try at one task. Its key says nothing of shards or workers. */
+export interface EpisodeKey {
+  runId: string;
+  benchmark: string;
+  /** The task's rank in its data set. */
+  task: number;
+  repeat: number;
+}
+
+type Flag = 0 | 1;
+type Json = string;
+
+export interface Tables {
+  format: { version: number };
+  datasets: { hash: string; name: string; fileSha256: string; taskCount: number };
+  tasks: {
+    dataset: string;
+    rank: number;
+    position: number;
+    id: string;
+    question: string;
+    answer: string;
+    metadata: Json;
+  };
+  runs: {
+    id: string;
+    status: RunStatus;
+    reason: string | null;
+    pauseCause: PauseCause | null;
+    settings: Json;
+    limits: Json;
+    provenance: Json;
+    preflight: Json | null;
+    createdAt: number;
+    askedAt: number;
+    endedAt: number | null;
+    abandoned: Generated<Flag>;
+    saved: Generated<number>;
+    requests: Generated<number>;
+    promptTokens: Generated<number>;
+    completionTokens: Generated<number>;
+    costUsd: Generated<number>;
+  };
+  shards: {
+    runId: string;
+    id: string;
+    ordinal: number;
+    benchmark: string;
+    firstTask: number;
+    taskCount: number;
+    state: Generated<'pending' | 'done' | 'failed'>;
+    error: Generated<string | null>;
+    lease: Generated<number>;
+  };
+  replies: EpisodeKey & {
+    turn: number;
+    outcome: Outcome;
+    content: string;
+    reasoning: string | null;
+    reasoningField: Reply['reasoningField'];
+    finishReason: string | null;
+    detail: string | null;
+    promptTokens: number;
+    completionTokens: number;
+    costUsd: number | null;
+    latencyMs: number;
+    servedModel: string | null;
+    provider: string | null;
+    fingerprint: string | null;
+    savedAt: number;
+  };
+  failures: EpisodeKey & { message: string };
+  scores: EpisodeKey & { grader: string; outcome: Outcome; correct: Flag; extracted: string | null; reason: string };
+  reservations: { id: string; runId: string; holder: string; usd: number; lost: Generated<Flag> };
+  notes: { runId: string; kind: 'warning' | 'served' | 'wait'; key: string; text: string };
+  workers: { id: string; seenAt: number };
+}
+
+export type Database = Kysely<Tables>;

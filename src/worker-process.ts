@@ -1,0 +1,50 @@
+// The supervisor's worker. It loads while the server starts, and is then told where to connect.
+import { readEnvironment } from './config/environment.ts';
+import { messageOf } from './errors.ts';
+import { log } from './runtime/logs.ts';
+import { type FromWorker, PULSE_MS, type ToWorker } from './runtime/supervised.ts';
+import { clusterTarget, embeddedTarget } from './runtime/temporal-target.ts';
+import { startWorker } from './worker.ts';
+import { ROLES } from './workflows/messages.ts';
+
+let busy = false;
+let servesSince = Infinity;
+let started = false;
+
+function tell(message: FromWorker, then = (): void => {}): void {
+  process.send!(message, then);
+}
+
+async function serve(address: string | null): Promise<void> {
+  const worker = await startWorker({
+    roles: ROLES,
+    target: address ? embeddedTarget(address) : await clusterTarget(readEnvironment()),
+    embedded: address !== null,
+    servesSince: () => servesSince,
+    standalone: false,
+    onBusy: (now) => tell({ type: 'pulse', busy: (busy = now) }),
+  });
+  process.on('SIGTERM', () => worker.drain());
+  tell({ type: 'ready' });
+  await worker.ended;
+}
+
+// With no supervisor nobody could stop it from spending. SIGKILL, because the native core may hold up a plain exit.
+const die = (): boolean => process.kill(process.pid, 'SIGKILL');
+process.on('disconnect', die);
+if (!process.connected) die();
+
+process.on('message', (message: ToWorker) => {
+  servesSince = message.type === 'connect' ? message.servesSince : 0;
+  if (message.type !== 'connect' || started) return;
+  started = true;
+  serve(message.address).then(
+    () => process.exit(0),
+    (error: unknown) => {
+      log('error', 'The worker stopped', { error });
+      tell({ type: 'failed', message: messageOf(error) }, () => process.exit(1));
+    },
+  );
+});
+tell({ type: 'pulse', busy });
+setInterval(() => tell({ type: 'pulse', busy }), PULSE_MS);

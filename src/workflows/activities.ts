@@ -1,0 +1,20 @@
+import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
+import type { ModelActivities } from '../activities/models.ts';
+import type { RunActivities } from '../activities/runs.ts';
+import { TASK_QUEUES } from './messages.ts';
+
+// Death is detected by heartbeat, so the overall timeout can be long. These retries are for crashes only:
+// an endpoint's faults come back as values.
+const options: ActivityOptions = {
+  startToCloseTimeout: '30 days',
+  heartbeatTimeout: '8s',
+  retry: { initialInterval: '500ms', maximumInterval: '5s' },
+  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+};
+
+export const { prepareRun, beginPass, score, failShard, abandonCalls, report } = proxyActivities<RunActivities>({
+  ...options,
+  taskQueue: TASK_QUEUES.control,
+});
+
+export const { preflight, callModel } = proxyActivities<ModelActivities>({ ...options, taskQueue: TASK_QUEUES.models });

@@ -1,0 +1,63 @@
+import { CancellationScope, defineSignal, setHandler, workflowInfo } from '@temporalio/workflow';
+import type { PassRequest } from '../activities/runs.ts';
+import { PAUSED_ON_REQUEST } from '../runs/liveness.ts';
+import type { RunState } from '../runs/types.ts';
+import type { GoOn } from './messages.ts';
+
+export type Request = PassRequest & { acceptModelChange: boolean };
+
+export type Wish =
+  | { kind: 'work'; request: Request }
+  /** Paused or incomplete, and open to signals. */
+  | { kind: 'rest'; state: RunState; since: number }
+  | { kind: 'close'; state: RunState };
+
+/** What a run should be doing. Each signal replaces the wish, which is how the loop in charge notices it. */
+export class Control {
+  wish: Wish;
+
+  constructor(carried: Wish | undefined) {
+    const askedAt = workflowInfo().startTime.getTime();
+    this.wish = carried ?? { kind: 'work', request: { askedAt, retry: true, acceptModelChange: false } };
+
+    setHandler(defineSignal<[unknown?]>('resume'), (given) => this.goOn(given), {
+      description: 'Go on with what is missing, failed shards included',
+    });
+    setHandler(defineSignal<[unknown?]>('retry'), (given) => this.goOn(given), {
+      description: 'Run the failed shards again, or the one in {"shard": ID}',
+    });
+    setHandler(defineSignal('pause'), () => this.pause(), {
+      description: 'Start no more calls, and save those in flight',
+    });
+    CancellationScope.current().cancelRequested.catch(() => this.close({ status: 'cancelled' }));
+  }
+
+  rest(state: RunState): void {
+    this.wish = { kind: 'rest', state, since: Date.now() };
+  }
+
+  close(state: RunState): void {
+    this.wish = { kind: 'close', state };
+  }
+
+  private pause(): void {
+    const { wish } = this;
+    if (wish.kind === 'work' || (wish.kind === 'rest' && wish.state.cause === 'interrupted')) {
+      this.rest(PAUSED_ON_REQUEST);
+    }
+  }
+
+  /** A signal's argument is typed by hand, and a handler that throws would stall the run. */
+  private goOn(given: unknown): void {
+    if (this.wish.kind === 'close') return;
+    const { shard, askedAt, acceptModelChange } = (given ?? {}) as Record<keyof GoOn, unknown>;
+    this.wish = {
+      kind: 'work',
+      request: {
+        askedAt: Number.isSafeInteger(askedAt) ? Number(askedAt) : Date.now(),
+        retry: typeof shard === 'string' || typeof shard === 'number' ? String(shard) : true,
+        acceptModelChange: acceptModelChange === true,
+      },
+    };
+  }
+}

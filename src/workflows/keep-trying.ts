@@ -1,0 +1,26 @@
+import { sleep } from '@temporalio/workflow';
+import { FULL_PATIENCE, nextStep, type Patience, waitReason } from '../rollout/patience.ts';
+import type { Pause, RoundEnd } from '../rollout/round-end.ts';
+
+export type Ending = { kind: 'done' } | Pause | { kind: 'gave-up'; reason: string; outage: boolean };
+
+interface Trying {
+  round: () => Promise<RoundEnd>;
+  retryForMs: number;
+  patience?: Patience;
+  onWait: (reason: string | null, patience: Patience) => Promise<void> | void;
+}
+
+/** Repeats a round of calls until it is done, and sits out outages and long rate limits on durable timers. */
+export async function keepTrying({ round, retryForMs, patience = FULL_PATIENCE, onWait }: Trying): Promise<Ending> {
+  for (;;) {
+    const end = await round();
+    if (end.kind === 'done' || end.kind === 'pause') return end;
+    const next = nextStep(end, patience, Date.now(), retryForMs);
+    if (next.kind === 'give-up') return { kind: 'gave-up', reason: next.reason, outage: end.kind === 'outage' };
+    const reason = waitReason(end, Date.now());
+    patience = next.patience;
+    await onWait(reason, patience);
+    await sleep(next.forMs, { summary: `Waiting for ${reason}`.slice(0, 90) });
+  }
+}

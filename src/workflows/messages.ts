@@ -1,0 +1,29 @@
+// The names that workflows, workers and clients agree on. No imports, so that each of them can load this.
+
+export const TASK_QUEUES = { control: 'agent0', models: 'agent0-models' } as const;
+export type Role = keyof typeof TASK_QUEUES;
+export const ROLES = Object.keys(TASK_QUEUES) as Role[];
+
+export const SEARCH_ATTRIBUTES = {
+  model: { name: 'Agent0Model', type: 'KEYWORD' },
+  benchmark: { name: 'Agent0Benchmark', type: 'KEYWORD_LIST' },
+  status: { name: 'Agent0Status', type: 'KEYWORD' },
+} as const;
+
+/** The optional argument of the `resume` and `retry` signals. */
+export interface GoOn {
+  shard?: string;
+  acceptModelChange?: boolean;
+  /** The sender's clock. The CLI gives it, to know from the store when its signal has been acted on. */
+  askedAt?: number;
+}
+
+/** A shard's news for its run. */
+export interface ShardUpdate {
+  shard: string;
+  /** Episodes saved in the whole run. */
+  runSaved?: number;
+  waitingFor?: string | null;
+  /** Its last calls are in flight, so the next shard may start. */
+  allStarted?: true;
+}

@@ -1,0 +1,67 @@
+import { CancellationScope, condition, executeChild, isCancellation } from '@temporalio/workflow';
+import type { Pass, PendingShard } from '../activities/runs.ts';
+import type { Pause } from '../rollout/round-end.ts';
+import { failShard } from './activities.ts';
+import type { Board } from './board.ts';
+import { failure, rootCause } from './failures.ts';
+import type { Ending } from './keep-trying.ts';
+import { shard } from './shard.ts';
+
+/** Shards that may be waiting on their last replies, on top of those that fill the slots. */
+const MOST_TRAILING_SHARDS = 32;
+
+/**
+ * The step that every job is built on: runs the pending shards, each as a child workflow, until all have ended.
+ * A shard that fails is recorded and the others go on. A pause or a lasting outage stops them all.
+ */
+export async function rollOut(runId: string, { shards, concurrency, retryForMs }: Pass, board: Board): Promise<Ending> {
+  const open = new Map<string, PendingShard>();
+  const children = new CancellationScope();
+  let ending: Ending = { kind: 'done' };
+  let stopped = false;
+  let broken: unknown;
+  children.cancelRequested.catch(() => (stopped = true));
+
+  // Enough shards are open when those with calls still to start can fill every slot, with one queued behind them.
+  const hasRoom = (): boolean => {
+    const filling = [...open.values()].filter(({ id }) => !board.hasStartedAll(id));
+    const queued = filling.slice(1).reduce((sum, { episodes }) => sum + episodes, 0);
+    return queued < concurrency && open.size - filling.length < MOST_TRAILING_SHARDS;
+  };
+
+  async function runShard(id: string): Promise<void> {
+    try {
+      const result: { kind: 'done' } | Pause = await executeChild(shard, {
+        workflowId: `${runId}/${id}`,
+        args: [{ runId, shard: id, retryForMs }],
+      });
+      if (result.kind === 'done') return board.shardDone();
+      if (!stopped) ending = result;
+      children.cancel();
+    } catch (error) {
+      if (stopped && isCancellation(error)) return;
+      const { message, type } = rootCause(error);
+      board.shardFailed(id, message);
+      if (type === 'Outage') ending = { kind: 'gave-up', reason: message, outage: true };
+      await CancellationScope.nonCancellable(() => failShard({ runId, shard: id, error: message }));
+    }
+  }
+
+  await CancellationScope.nonCancellable(async () => {
+    for (const pending of shards) {
+      await condition(() => stopped || ending.kind !== 'done' || hasRoom());
+      if (stopped || ending.kind !== 'done') break;
+      open.set(pending.id, pending);
+      void children
+        .run(() => runShard(pending.id))
+        .catch((error: unknown) => (broken = error))
+        .finally(() => {
+          open.delete(pending.id);
+          board.shardClosed(pending.id);
+        });
+    }
+    await condition(() => open.size === 0);
+  });
+  if (broken) throw failure(rootCause(broken).message, 'Error');
+  return ending;
+}

@@ -1,0 +1,51 @@
+import {
+  CancellationScope,
+  getExternalWorkflowHandle,
+  isCancellation,
+  continueAsNew,
+  setCurrentDetails,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { Patience } from '../rollout/patience.ts';
+import type { Pause } from '../rollout/round-end.ts';
+import { callModel, score } from './activities.ts';
+import { failure } from './failures.ts';
+import { keepTrying } from './keep-trying.ts';
+import { asCode } from './markdown.ts';
+import type { ShardUpdate } from './messages.ts';
+
+const LONGEST_HISTORY = 2000;
+
+export interface ShardInput {
+  runId: string;
+  shard: string;
+  retryForMs: number;
+  patience?: Patience;
+}
+
+/** Calls the model for a shard's missing episodes, and scores what there is. It fails if its retries run out. */
+export async function shard(input: ShardInput): Promise<{ kind: 'done' } | Pause> {
+  const { runId, shard: id } = input;
+  const scoreSaved = (complete: boolean): Promise<void> =>
+    CancellationScope.nonCancellable(() => score({ runId, shard: id, complete }));
+
+  const ending = await keepTrying({
+    ...input,
+    round: () => callModel({ runId, shard: id }),
+    onWait: async (waitingFor, patience) => {
+      await scoreSaved(false);
+      setCurrentDetails(`Waiting for ${asCode(waitingFor ?? '')}`);
+      const update: ShardUpdate = { shard: id, waitingFor };
+      await getExternalWorkflowHandle(runId).signal('shardUpdate', update);
+      if (workflowInfo().historyLength > LONGEST_HISTORY) await continueAsNew<typeof shard>({ ...input, patience });
+    },
+  }).catch(async (error: unknown) => {
+    if (isCancellation(error)) await scoreSaved(false);
+    throw error;
+  });
+
+  await scoreSaved(ending.kind === 'done');
+  setCurrentDetails('');
+  if (ending.kind === 'gave-up') throw failure(ending.reason, ending.outage ? 'Outage' : 'SamplesErrored');
+  return ending;
+}
