@@ -6,7 +6,8 @@ import { registerRun } from '../runs/register.ts';
 import { settingsOf } from '../runs/settings.ts';
 import { namesShard } from '../runs/sharding.ts';
 import { summarize } from '../runs/summary.ts';
-import type { RunState, RunSummary } from '../runs/types.ts';
+import type { RunSummary } from '../runs/result-types.ts';
+import type { RunState } from '../runs/types.ts';
 import type { Store } from '../store/store.ts';
 import { activity } from './attempt.ts';
 

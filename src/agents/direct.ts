@@ -1,6 +1,7 @@
 import type { Task } from '../benchmarks/types.ts';
 import type { Message, ModelRequest, Prompt } from '../models/types.ts';
-import type { Adaptations, BenchmarkSettings, RunSettings } from '../runs/types.ts';
+import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
+import type { Adaptations } from '../runs/types.ts';
 
 export function renderPrompt(
   { api, systemPrompt }: RunSettings,

@@ -3,7 +3,7 @@ import { BadInput } from '../errors.ts';
 import { command, formatSummary } from '../reports/terminal.ts';
 import { asSeenWithNoWorker } from '../runs/liveness.ts';
 import { summarize } from '../runs/summary.ts';
-import type { RunSummary } from '../runs/types.ts';
+import type { RunSummary } from '../runs/result-types.ts';
 import type { Run } from '../store/runs.ts';
 import { type GoOn, TASK_QUEUES } from '../workflows/messages.ts';
 import type { Installation } from './installation.ts';

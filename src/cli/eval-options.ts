@@ -47,6 +47,13 @@ export function withEvalOptions(command: Command): Command {
     .option('--seed <n>', 'sampling seed; each repeat adds its index', toNumber)
     .option('--system-prompt <text>', 'a system message')
     .option('--extra-body <json>', 'more fields for each request', toJson)
+    .option('--judge <model>', "a model that gives a second score, beside the rule's")
+    .option('--judge-endpoint <name>', "the judge's endpoint (default: the evaluated model's)")
+    .option('--judge-base-url <url>', "the judge's URL")
+    .option(
+      '--judge-scope <scope>',
+      'undecided (default): answers that the rule cannot decide; wrong: all that it rejects',
+    )
     .option('--max-workers <n>', 'another name for --concurrency', toNumber);
   return withLimitOptions(command);
 }

@@ -2,7 +2,7 @@ import { type Environment, homeOf, readEnvironment } from '../config/environment
 import { BadInput, unknownName } from '../errors.ts';
 import { asSeenWithNoWorker } from '../runs/liveness.ts';
 import { summarize } from '../runs/summary.ts';
-import type { RunSummary } from '../runs/types.ts';
+import type { RunSummary } from '../runs/result-types.ts';
 import { supervisorIsAlive } from '../runtime/supervisor-state.ts';
 import type { Run } from '../store/runs.ts';
 import { openStore, type Store } from '../store/store.ts';

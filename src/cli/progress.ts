@@ -3,7 +3,7 @@ import { SingleBar } from 'cli-progress';
 import ms from 'ms';
 import { formatUsd } from '../models/prices.ts';
 import { printable } from '../reports/terminal.ts';
-import { episodeCount } from '../runs/settings.ts';
+import { costSoFar, episodeCount } from '../runs/settings.ts';
 import type { Run } from '../store/runs.ts';
 import type { Installation } from './installation.ts';
 
@@ -35,7 +35,7 @@ export class ProgressView {
     const seconds = Math.floor((Date.now() - this.startedAt) / 1000);
     const fields = {
       elapsed: seconds < 600 ? `${seconds}s` : ms(seconds * 1000),
-      cost: formatUsd(run.limits.price && run.costUsd),
+      cost: formatUsd(costSoFar(run)),
       waiting: waitingFor ? `  waiting for ${printable(waitingFor)}` : '',
     };
     if (this.started) this.bar.update(run.saved, fields);

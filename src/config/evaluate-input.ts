@@ -35,6 +35,10 @@ const schema = fields({
     .string({ error: 'must be text' })
     .max(MAX_TEXT, { error: `must be at most ${MAX_TEXT} characters long` }),
   extraBody,
+  judge: name,
+  judgeEndpoint: name,
+  judgeBaseUrl: baseUrl,
+  judgeScope: z.enum(['undecided', 'wrong'], { error: 'must be "undecided" or "wrong"' }),
   concurrency: wholeNumber(1, 4096),
   maxWorkers: wholeNumber(1, 4096),
   budgetUsd: numberBetween(0, 1e9).positive({ error: 'must be above 0' }),
@@ -49,6 +53,7 @@ export type EvaluateInput = z.infer<typeof schema>;
 const EXCLUSIVE: (keyof EvaluateInput)[][] = [
   ['suite', 'benchmark', 'dataset'],
   ['endpoint', 'baseUrl'],
+  ['judgeEndpoint', 'judgeBaseUrl'],
   ['concurrency', 'maxWorkers'],
 ];
 

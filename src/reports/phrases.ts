@@ -1,4 +1,4 @@
-import type { BenchmarkResult } from '../runs/types.ts';
+import type { BenchmarkResult } from '../runs/result-types.ts';
 
 export function describeScore({ score, ci95 }: Pick<BenchmarkResult, 'score' | 'ci95'>): string {
   if (score === null || ci95 === null) return 'no score yet';

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import Table from 'cli-table3';
 import { quote } from 'shell-quote';
 import { formatUsd } from '../models/prices.ts';
-import type { RunSummary } from '../runs/types.ts';
+import type { RunSummary } from '../runs/result-types.ts';
 import { describeCounts, describeScope, describeScore } from './phrases.ts';
 
 /** Text that can do nothing to a terminal but appear on it. */

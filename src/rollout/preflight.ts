@@ -1,6 +1,7 @@
 import { BadInput, unknownName } from '../errors.ts';
 import type { Fault, Reply } from '../models/types.ts';
-import type { Adaptations, BenchmarkSettings } from '../runs/types.ts';
+import type { BenchmarkSettings } from '../runs/settings-types.ts';
+import type { Adaptations } from '../runs/types.ts';
 import type { Caller } from './caller.ts';
 import { checkEndpoint } from './health.ts';
 import { outage, PROBE_TOKENS, probeRequest, sendProbe } from './probe.ts';

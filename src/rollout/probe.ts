@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { directRequest } from '../agents/direct.ts';
 import type { Fault, FaultKind, ModelRequest } from '../models/types.ts';
-import type { Adaptations, BenchmarkSettings, RunSettings } from '../runs/types.ts';
+import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
+import type { Adaptations } from '../runs/types.ts';
 import type { Caller, Sent } from './caller.ts';
 import { Interruption } from './round-end.ts';
 

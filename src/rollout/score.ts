@@ -17,10 +17,19 @@ const UNANSWERED: Record<Exclude<Outcome, 'answered'>, string> = {
 };
 
 /** Only a finished answer reaches the grader. The other outcomes are wrong, and stay in the denominator. */
-function verdictOf(gold: string, outcome: Outcome, content: string): Pick<Score, 'correct' | 'extracted' | 'reason'> {
-  if (outcome !== 'answered') return { correct: 0, extracted: null, reason: UNANSWERED[outcome] };
-  const { correct, extracted, reason } = grade(gold, content);
-  return { correct: correct ? 1 : 0, extracted: extracted && excerpt(extracted, 2000), reason };
+function verdictOf(
+  gold: string,
+  outcome: Outcome,
+  content: string,
+): Pick<Score, 'correct' | 'decided' | 'extracted' | 'reason'> {
+  if (outcome !== 'answered') return { correct: 0, decided: 1, extracted: null, reason: UNANSWERED[outcome] };
+  const { correct, decided, extracted, reason } = grade(gold, content);
+  return {
+    correct: correct ? 1 : 0,
+    decided: decided ? 1 : 0,
+    extracted: extracted && excerpt(extracted, 2000),
+    reason,
+  };
 }
 
 /** Scores the shard's replies that have no score yet. */
@@ -31,9 +40,11 @@ export async function scoreShard(store: Store, run: Run, shard: Shard): Promise<
     shard.taskCount,
   );
   for (;;) {
-    const replies = await store.episodes.unscored(run.id, shard, PAGE);
+    const replies = await store.episodes.unscored(run.id, run.revision, shard, PAGE);
     const scores = replies.map(({ content, ...reply }) => ({
       ...reply,
+      revision: run.revision,
+      scorer: 'rule' as const,
       grader: GRADER_VERSION,
       ...verdictOf(tasks[reply.task - shard.firstTask]!.answer, reply.outcome, content),
     }));

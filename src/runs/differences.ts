@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_ENDPOINT } from '../config/endpoints.ts';
 import { excerpt } from '../errors.ts';
-import type { RunSettings } from './types.ts';
+import type { RunSettings } from './settings-types.ts';
 
 /** The settings that change results, under the names that users know them by. */
-function comparable({ model, endpoint, api, systemPrompt, benchmarks }: RunSettings): Record<string, unknown> {
+function comparable({ model, endpoint, api, systemPrompt, judge, benchmarks }: RunSettings): Record<string, unknown> {
   const each = (read: (benchmark: (typeof benchmarks)[number]) => unknown): unknown => {
     const values = benchmarks.map(read);
     return values.every((value) => isDeepStrictEqual(value, values[0])) ? values[0] : values;
@@ -14,6 +14,7 @@ function comparable({ model, endpoint, api, systemPrompt, benchmarks }: RunSetti
     endpoint: endpoint && ('name' in endpoint ? endpoint.name : endpoint.baseUrl),
     api,
     'system prompt': systemPrompt,
+    judge,
     dataset: each(({ dataset }) => dataset),
     'limit (tasks)': each(({ tasks }) => tasks),
     repeats: each(({ repeats }) => repeats),

@@ -5,7 +5,7 @@ import type { Prompt } from '../models/types.ts';
 import type { Store } from '../store/store.ts';
 import type { Plan } from './register.ts';
 import { episodeCount } from './settings.ts';
-import type { BenchmarkSettings } from './types.ts';
+import type { BenchmarkSettings } from './settings-types.ts';
 
 /** About what an instruction-tuned model writes on a maths problem. Reasoning models write far more. */
 export const TYPICAL_REPLY_TOKENS = 400;

@@ -1,4 +1,5 @@
-import type { RunState, RunSummary } from './types.ts';
+import type { RunSummary } from './result-types.ts';
+import type { RunState } from './types.ts';
 
 export const PAUSED_ON_REQUEST: RunState = { status: 'paused', cause: 'requested', reason: 'Paused on request.' };
 

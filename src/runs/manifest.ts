@@ -1,7 +1,8 @@
 import type { Served } from '../models/types.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import type { Adaptations, BenchmarkSettings, Limits, Provenance } from './types.ts';
+import type { BenchmarkSettings } from './settings-types.ts';
+import type { Adaptations, Limits, Provenance } from './types.ts';
 
 /** What is needed to repeat a run or to judge its score. It holds no key. */
 export interface Manifest extends Provenance {

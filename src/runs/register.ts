@@ -8,9 +8,10 @@ import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { differences } from './differences.ts';
 import { readProvenance } from './provenance.ts';
-import { chooseModel, resolveSettings } from './settings.ts';
+import { chooseJudge, chooseModel, resolveSettings } from './settings.ts';
 import { splitIntoShards } from './sharding.ts';
-import type { Limits, RunSettings } from './types.ts';
+import type { RunSettings } from './settings-types.ts';
+import type { Limits } from './types.ts';
 
 const DEFAULT_CONCURRENCY = 32;
 const DEFAULT_RETRY_FOR = '10m';
@@ -30,6 +31,7 @@ function overlay(stored: RunSettings, input: EvaluateInput): RunSettings {
     ...stored,
     model: input.model ? target.model! : stored.model,
     endpoint: (input.baseUrl ?? input.endpoint) ? target.endpoint : stored.endpoint,
+    judge: chooseJudge(input, stored.endpoint, {}) ?? stored.judge,
     api: input.api ?? stored.api,
     systemPrompt: input.systemPrompt ?? stored.systemPrompt,
     benchmarks: stored.benchmarks.map((benchmark) => ({
@@ -41,17 +43,26 @@ function overlay(stored: RunSettings, input: EvaluateInput): RunSettings {
   };
 }
 
-function resolveLimits(input: EvaluateInput, model: string, environment: Environment, stored?: Limits): Limits {
-  const price = stored?.price ?? priceOf(model, readPrices(environment));
+function resolveLimits(
+  input: EvaluateInput,
+  { model, judge }: RunSettings,
+  environment: Environment,
+  stored?: Limits,
+): Limits {
+  const prices = readPrices(environment);
+  const price = stored?.price ?? priceOf(model, prices);
+  const judgePrice = judge && (stored?.judgePrice ?? priceOf(judge.model, prices));
+  const unpriced = price ? !judgePrice && judge?.model : model;
   const budgetUsd = input.budgetUsd ?? stored?.budgetUsd ?? null;
-  if (budgetUsd !== null && !price) {
-    throw new BadInput(`A budget needs the price of "${model}", which is unknown. Add it to configs/prices.yaml.`);
+  if (budgetUsd !== null && unpriced) {
+    throw new BadInput(`A budget needs the price of "${unpriced}", which is unknown. Add it to configs/prices.yaml.`);
   }
   const standingDeadline = stored?.deadlineAt && stored.deadlineAt > Date.now() ? stored.deadlineAt : null;
   return {
     concurrency: input.concurrency ?? input.maxWorkers ?? stored?.concurrency ?? DEFAULT_CONCURRENCY,
     budgetUsd,
     price,
+    judgePrice,
     deadlineAt: input.deadline ? Date.now() + toMilliseconds(input.deadline) : standingDeadline,
     retryForMs: input.retryFor || !stored ? toMilliseconds(input.retryFor ?? DEFAULT_RETRY_FOR) : stored.retryForMs,
   };
@@ -76,7 +87,7 @@ export async function planRun(
   const stored = found?.status === 'failed' && found.saved === 0 && namesTasks(input) ? undefined : found;
   if (!stored) {
     const settings = await resolveSettings(store, input, environment);
-    return { settings, limits: resolveLimits(input, settings.model, environment), stored };
+    return { settings, limits: resolveLimits(input, settings, environment), stored };
   }
   const wanted = namesTasks(input)
     ? await resolveSettings(store, input, { AGENT0_EVAL_MODEL: stored.settings.model, ...environment })
@@ -89,7 +100,7 @@ export async function planRun(
   }
   return {
     settings: stored.settings,
-    limits: resolveLimits(input, stored.settings.model, environment, stored.limits),
+    limits: resolveLimits(input, stored.settings, environment, stored.limits),
     stored,
   };
 }

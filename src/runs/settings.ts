@@ -10,8 +10,9 @@ import { readSuites } from '../config/suites.ts';
 import { BadInput, unknownName } from '../errors.ts';
 import { LOCAL_PREFIX, localName } from '../models/local-name.ts';
 import type { Dataset } from '../store/datasets.ts';
+import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import type { BenchmarkSettings, RunSettings } from './types.ts';
+import type { BenchmarkSettings, JudgeSettings, RunSettings } from './settings-types.ts';
 
 export const FIRST_RUN_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const DEFAULT_OPENAI_MODEL = 'gpt-4o-mini';
@@ -39,6 +40,25 @@ export function chooseModel(
   if (local === '') throw new BadInput(`Name the model after "local:", such as local:${FIRST_RUN_MODEL}.`);
   if (given) throw new BadInput(`${model} runs on the worker's own computer, so it takes no endpoint or base URL.`);
   return { model: LOCAL_PREFIX + (existsSync(local) ? resolve(local) : local), endpoint: null };
+}
+
+/** Unless told otherwise, the judge is asked at the endpoint of the model that it judges. */
+export function chooseJudge(
+  input: EvaluateInput,
+  evaluated: EndpointReference | null,
+  environment: Environment,
+): JudgeSettings | null {
+  const { judge, judgeEndpoint, judgeBaseUrl, judgeScope } = input;
+  if (!judge) {
+    if (judgeEndpoint ?? judgeBaseUrl ?? judgeScope) throw new BadInput("Name the judge's model with --judge.");
+    return null;
+  }
+  const { model, endpoint } = chooseModel(
+    { model: judge, endpoint: judgeEndpoint, baseUrl: judgeBaseUrl },
+    environment,
+  );
+  const shares = endpoint && !judgeEndpoint && !judgeBaseUrl;
+  return { model: model!, endpoint: (shares && evaluated) || endpoint, scope: judgeScope ?? 'undecided' };
 }
 
 function benchmarksOf({ suite, benchmark }: EvaluateInput, environment: Environment): Benchmark[] {
@@ -70,6 +90,8 @@ function benchmarkSettings(
     repeats: input.repeats ?? 1,
     template: completions ? `Question: {question}\n${instruction}\nAnswer:` : `{question}\n\n${instruction}`,
     stop: completions ? ['\nQuestion:'] : [], // a base model would go on to invent the next question
+    metric: 'accuracy',
+    rubric: null,
     sampling: {
       maxTokens: input.maxTokens ?? DEFAULT_MAX_TOKENS[isLocal ? 'local' : 'endpoint'],
       temperature: input.temperature ?? benchmark?.temperature,
@@ -102,6 +124,10 @@ export async function resolveSettings(
   }
   return {
     suite: input.suite ?? null,
+    averages: {},
+    agent: 'direct',
+    protocol: 'standard',
+    judge: chooseJudge(input, endpoint, environment),
     model,
     endpoint,
     api: input.api ?? 'chat',
@@ -117,4 +143,9 @@ export function episodeCount({ benchmarks }: RunSettings): number {
 
 export function settingsOf({ benchmarks }: RunSettings, name: string): BenchmarkSettings {
   return benchmarks.find((benchmark) => benchmark.name === name)!;
+}
+
+/** Null unless every model that the run calls has a known price. */
+export function costSoFar({ settings, limits, costUsd }: Run): number | null {
+  return limits.price && (!settings.judge || limits.judgePrice) ? Number(costUsd.toFixed(10)) : null;
 }

@@ -1,4 +1,5 @@
-import type { BenchmarkSettings, Shard } from './types.ts';
+import type { BenchmarkSettings } from './settings-types.ts';
+import type { Shard } from './types.ts';
 
 /** Each shard costs Temporal about a tenth of a second, and each activity holds one shard's tasks in memory. */
 const EPISODES_PER_SHARD = { least: 100, most: 1000 };

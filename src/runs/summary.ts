@@ -2,8 +2,9 @@ import type { Served } from '../models/types.ts';
 import { estimateAccuracy } from '../stats/interval.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { episodeCount } from './settings.ts';
-import type { BenchmarkResult, BenchmarkSettings, RunSummary } from './types.ts';
+import { costSoFar, episodeCount } from './settings.ts';
+import type { BenchmarkResult, RunSummary } from './result-types.ts';
+import type { BenchmarkSettings } from './settings-types.ts';
 
 const FAILED_SHARDS_SHOWN = 20;
 
@@ -11,9 +12,9 @@ function percent(share: number): number {
   return Number((share * 100).toFixed(8)); // 0.57 * 100 is not 57 in floating point
 }
 
-async function resultOf(store: Store, runId: string, benchmark: BenchmarkSettings): Promise<BenchmarkResult> {
+async function resultOf(store: Store, run: Run, benchmark: BenchmarkSettings): Promise<BenchmarkResult> {
   const { name, tasks, totalTasks, repeats } = benchmark;
-  const { byTask, ...counts } = await store.episodes.tally(runId, name);
+  const { byTask, ...counts } = await store.results.tally(run, name);
   const samples = byTask.reduce((sum, group) => sum + group.tasks * group.samples, 0);
   const estimate = estimateAccuracy(byTask);
   return {
@@ -41,7 +42,7 @@ function mixWarnings(served: Served[]): string[] {
 
 export async function summarize(store: Store, run: Run): Promise<RunSummary> {
   const results: BenchmarkResult[] = [];
-  for (const benchmark of run.settings.benchmarks) results.push(await resultOf(store, run.id, benchmark));
+  for (const benchmark of run.settings.benchmarks) results.push(await resultOf(store, run, benchmark));
   const served = await store.notes.served(run.id);
   const failed = await store.shards.list(run.id, 'failed', FAILED_SHARDS_SHOWN);
   return {
@@ -61,7 +62,7 @@ export async function summarize(store: Store, run: Run): Promise<RunSummary> {
       requests: run.requests,
       promptTokens: run.promptTokens,
       completionTokens: run.completionTokens,
-      costUsd: run.limits.price && Number(run.costUsd.toFixed(10)),
+      costUsd: costSoFar(run),
       unconfirmedUsd: (await store.ledger.reserved(run.id)).lost,
     },
     warnings: [...(await store.notes.warnings(run.id)), ...mixWarnings(served)],

@@ -3,7 +3,8 @@ import { BadInput } from '../errors.ts';
 import type { Database } from './tables.ts';
 
 /** A column's type, with `?` if it may be null, or with a default value. */
-type Column = ColumnDataType | `${'text' | 'bigint' | 'double precision'}?` | [ColumnDataType, number | string];
+type Column =
+  ColumnDataType | `${'text' | 'integer' | 'bigint' | 'double precision'}?` | [ColumnDataType, number | string];
 
 async function createTable(db: Database, name: string, key: string[], columns: Record<string, Column>): Promise<void> {
   let table: CreateTableBuilder<string, string> = db.schema.createTable(name);
@@ -43,6 +44,7 @@ async function format1(db: Database): Promise<void> {
     askedAt: 'bigint',
     endedAt: 'bigint?',
     abandoned: ['integer', 0],
+    revision: ['integer', 0],
     saved: ['bigint', 0],
     requests: ['bigint', 0],
     promptTokens: ['bigint', 0],
@@ -79,14 +81,18 @@ async function format1(db: Database): Promise<void> {
     reasoning: 'text?',
   });
   await createTable(db, 'failures', episodeKey, { ...episode, message: 'text' });
-  await createTable(db, 'scores', episodeKey, {
+  await createTable(db, 'scores', ['runId', 'benchmark', 'revision', 'scorer', 'task', 'repeat'], {
     ...episode,
+    revision: 'integer',
+    scorer: 'text',
     grader: 'text',
     outcome: 'text',
     correct: 'integer',
+    decided: 'integer',
     extracted: 'text?',
     reason: 'text',
   });
+  await createTable(db, 'judgements', episodeKey, { ...episode, correct: 'integer?', explanation: 'text' });
   await createTable(db, 'reservations', ['runId', 'id'], {
     runId: 'text',
     id: 'text',

@@ -1,5 +1,6 @@
 import type { Selectable } from 'kysely';
-import type { Limits, PreflightRecord, Provenance, RunSettings, RunState, Shard } from '../runs/types.ts';
+import type { RunSettings } from '../runs/settings-types.ts';
+import type { Limits, PreflightRecord, Provenance, RunState, Shard } from '../runs/types.ts';
 import { inChunks, Repository } from './repository.ts';
 import type { Tables } from './tables.ts';
 
@@ -14,7 +15,7 @@ export type Run = Omit<Row, 'settings' | 'limits' | 'provenance' | 'preflight'> 
 
 export type NewRun = Pick<Run, 'id' | 'settings' | 'limits' | 'provenance'>;
 
-const TABLES_OF_A_RUN = ['shards', 'replies', 'failures', 'scores', 'reservations', 'notes'] as const;
+const TABLES_OF_A_RUN = ['shards', 'replies', 'failures', 'scores', 'judgements', 'reservations', 'notes'] as const;
 
 function fromRow(row: Row): Run {
   return {

@@ -6,6 +6,7 @@ import { Episodes } from './episodes.ts';
 import { Ledger } from './ledger.ts';
 import { migrate } from './migrations.ts';
 import { Notes } from './notes.ts';
+import { Results } from './results.ts';
 import { Runs } from './runs.ts';
 import { Shards } from './shards.ts';
 import { sqliteDialect } from './sqlite.ts';
@@ -17,6 +18,7 @@ export interface Store {
   runs: Runs;
   shards: Shards;
   episodes: Episodes;
+  results: Results;
   ledger: Ledger;
   notes: Notes;
   workers: Workers;
@@ -32,6 +34,7 @@ export async function openStore(environment: Environment): Promise<Store> {
     runs: new Runs(db),
     shards: new Shards(db),
     episodes: new Episodes(db),
+    results: new Results(db),
     ledger: new Ledger(db),
     notes: new Notes(db),
     workers: new Workers(db),

@@ -39,6 +39,8 @@ export interface Tables {
     askedAt: number;
     endedAt: number | null;
     abandoned: Generated<Flag>;
+    /** Which scores count. `rescore` writes the next revision and keeps the earlier ones. */
+    revision: Generated<number>;
     saved: Generated<number>;
     requests: Generated<number>;
     promptTokens: Generated<number>;
@@ -74,7 +76,19 @@ export interface Tables {
     savedAt: number;
   };
   failures: EpisodeKey & { message: string };
-  scores: EpisodeKey & { grader: string; outcome: Outcome; correct: Flag; extracted: string | null; reason: string };
+  scores: EpisodeKey & {
+    revision: number;
+    /** `rule` is the run's own. `standard` is the standard grader's second opinion under another protocol. */
+    scorer: 'rule' | 'standard';
+    grader: string;
+    outcome: Outcome;
+    correct: Flag;
+    decided: Flag;
+    extracted: string | null;
+    reason: string;
+  };
+  /** Only of episodes that the judge was asked about. A null verdict is the judge's failure, not a wrong answer. */
+  judgements: EpisodeKey & { correct: Flag | null; explanation: string };
   reservations: { id: string; runId: string; holder: string; usd: number; lost: Generated<Flag> };
   notes: { runId: string; kind: 'warning' | 'served' | 'wait'; key: string; text: string };
   workers: { id: string; seenAt: number };

@@ -1,7 +1,7 @@
 import { defineQuery, defineSignal, setCurrentDetails, setHandler, upsertSearchAttributes } from '@temporalio/workflow';
 import type { Report } from '../activities/runs.ts';
 import { describeCounts, describeScore } from '../reports/phrases.ts';
-import type { RunSummary } from '../runs/types.ts';
+import type { RunSummary } from '../runs/result-types.ts';
 import { asCode } from './markdown.ts';
 import { SEARCH_ATTRIBUTES, type ShardUpdate } from './messages.ts';
 

@@ -8,7 +8,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { Pass } from '../activities/runs.ts';
-import type { RunState, RunSummary } from '../runs/types.ts';
+import type { RunSummary } from '../runs/result-types.ts';
+import type { RunState } from '../runs/types.ts';
 import { abandonCalls, beginPass, preflight, prepareRun, report } from './activities.ts';
 import { Board } from './board.ts';
 import { Control, type Request, type Wish } from './control.ts';

@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['src/**/*.test.ts', 'test/**/*.test.ts'],
+    globalSetup: 'test/support/setup.ts',
+    // Most tests wait on real servers and timers, so more files than cores can run at once.
+    maxWorkers: 3,
+    testTimeout: 180_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 90_000, interval: 100 } },
+  },
+});
