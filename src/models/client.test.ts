@@ -1,0 +1,33 @@
+import { createRequire } from 'node:module';
+import { fetch } from 'undici';
+import { expect, it } from 'vitest';
+import { completion, startEndpoint } from '../../test/support/endpoint.ts';
+import { ModelClient } from './client.ts';
+
+// undici's own clock, which its tests advance in the same way.
+const undiciTimers = createRequire(import.meta.url)('undici/lib/util/timers.js');
+
+it("outlasts undici's 300 s limit on a silent request", async () => {
+  const thinking = Promise.withResolvers<void>();
+  const endpoint = await startEndpoint((call) => thinking.promise.then(() => completion(call)));
+  const client = new ModelClient({
+    baseUrl: endpoint.url,
+    key: undefined,
+    keyVariable: undefined,
+    tokenField: 'max_tokens',
+    timeoutMs: 1_200_000,
+  });
+  const ours = client.call({
+    model: 'm',
+    prompt: { api: 'completions', text: 'Double 1.', stop: [] },
+    sampling: { maxTokens: 9 },
+  });
+  const plain = fetch(`${endpoint.url}/completions`, { method: 'POST', body: '{"prompt": ""}' }).catch(
+    (error) => error.cause.code,
+  );
+  await expect.poll(() => endpoint.inFlight).toBe(2);
+  for (let minute = 0; minute < 10; minute++) undiciTimers.tick(60_000);
+  expect(await plain).toBe('UND_ERR_HEADERS_TIMEOUT');
+  thinking.resolve();
+  expect((await ours).reply?.content).toContain('\\boxed{2}');
+});

@@ -1,0 +1,54 @@
+// A real, tiny model behind the real model service. Its weights are random, so its answers are noise.
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { PACKAGE_ROOT } from '../src/config/environment.ts';
+import { pythonEnvironment } from '../src/runtime/local-models.ts';
+import { freshInstallation, isAlive } from './support/installation.ts';
+
+const python = await pythonEnvironment('--find');
+
+it.skipIf(!python)(
+  'evaluates a model folder, through the death of its service (needs `npm run test:python` once)',
+  async () => {
+    const agent0 = freshInstallation({ OMP_NUM_THREADS: '1' });
+    expect(
+      spawnSync(python!, ['-B', join(PACKAGE_ROOT, 'python/tests/tiny_model.py'), join(agent0.folder, 'tiny')]).status,
+    ).toBe(0);
+    const args = [
+      'eval',
+      '--dataset',
+      agent0.tasks(60),
+      '--max-tokens',
+      '40',
+      '--concurrency',
+      '2',
+      '--run-id',
+      'local',
+      '--json',
+    ];
+    const missing = await agent0.run(...args, '--model', 'local:./absent');
+    expect(missing).toMatchObject({ code: 2, stderr: expect.stringContaining('absent') });
+
+    const running = agent0.run(...args, '--model', 'local:tiny');
+    await expect.poll(() => agent0.query('select count(*) n from replies')[0]!.n, { interval: 20 }).toBeGreaterThan(0);
+    const service = () =>
+      Number(spawnSync('pgrep', ['-P', String(agent0.stack().workerPid)], { encoding: 'utf8' }).stdout);
+    const first = service();
+    expect(first).toBeGreaterThan(0);
+    process.kill(first, 'SIGKILL');
+    const { json } = await running;
+    expect(json).toMatchObject({
+      status: 'completed',
+      results: [{ samples: 60, errored: 0 }],
+      usage: { costUsd: 0 },
+      served: [{ fingerprint: expect.any(String) }],
+    });
+    expect(json.usage.completionTokens).toBeGreaterThan(60);
+
+    const second = service();
+    expect(second).not.toBe(first);
+    await agent0.run('down');
+    await expect.poll(() => isAlive(second)).toBe(false);
+  },
+);
