@@ -87,6 +87,7 @@ export async function startWorker({
       workflowBundle: { codePath: join(import.meta.dirname, 'workflow-bundle.js') },
       stickyQueueScheduleToStartTimeout: '2s', // how long a dead worker's workflows wait for it
       maxCachedWorkflows: 200,
+      maxConcurrentWorkflowTaskPolls: 4,
     },
     models: {
       activities: createModelActivities({ store, models: new ModelAccess(localModels), serves }),
@@ -101,6 +102,7 @@ export async function startWorker({
         namespace: target.namespace,
         taskQueue: TASK_QUEUES[role],
         maxHeartbeatThrottleInterval: '1s', // a pause reaches an activity in the answer to its heartbeat
+        maxConcurrentActivityTaskPolls: 2, // each open poll of a frozen worker swallows one attempt until it times out
         interceptors: { activity },
         ...byRole[role],
       }),

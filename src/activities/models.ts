@@ -1,21 +1,28 @@
 import { setMaxListeners } from 'node:events';
 import { BadInput } from '../errors.ts';
+import { answerJob } from '../rollout/answer-job.ts';
 import { Caller } from '../rollout/caller.ts';
+import { judgeJob } from '../rollout/judge-job.ts';
 import type { Access, ModelAccess } from '../rollout/model-access.ts';
 import { preflight } from '../rollout/preflight.ts';
 import { Interruption, LeaseLost, type RoundEnd } from '../rollout/round-end.ts';
 import { Round } from '../rollout/round.ts';
+import { targetOf } from '../rollout/target.ts';
 import { INTERRUPTED } from '../runs/liveness.ts';
+import type { ModelRole } from '../runs/types.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { activity, type Attempt } from './attempt.ts';
 import { ProgressReporter } from './progress-reporter.ts';
+import type { ShardReference } from './runs.ts';
 
 const PREFLIGHT = 'preflight';
+const JOBS = { model: answerJob, judge: judgeJob };
 
 export interface ModelActivities {
-  preflight: (input: { runId: string; acceptModelChange: boolean }) => Promise<RoundEnd>;
-  callModel: (input: { runId: string; shard: string }) => Promise<RoundEnd>;
+  preflight: (input: { runId: string; role: ModelRole; acceptModelChange: boolean }) => Promise<RoundEnd>;
+  callModel: (input: ShardReference) => Promise<RoundEnd>;
+  callJudge: (input: ShardReference) => Promise<RoundEnd>;
 }
 
 export interface ModelDependencies {
@@ -25,18 +32,21 @@ export interface ModelDependencies {
   serves: (run: Run) => Promise<boolean>;
 }
 
+interface Holder {
+  runId: string;
+  role: ModelRole;
+  holder: string;
+  attempt: Attempt;
+  holdsLease: () => Promise<boolean>;
+}
+
 export function createModelActivities({ store, models, serves }: ModelDependencies): ModelActivities {
   /** Attempts in this process that may still have calls in flight, by shard. */
   const unfinished = new Map<string, Promise<unknown>>();
 
   /** Gives `work` a Caller that stops with the attempt, and turns an Interruption into the round's end. */
   async function withCaller(
-    {
-      runId,
-      holder,
-      attempt,
-      holdsLease,
-    }: { runId: string; holder: string; attempt: Attempt; holdsLease: () => Promise<boolean> },
+    { runId, role, holder, attempt, holdsLease }: Holder,
     work: (caller: Caller, access: Access, reporter: ProgressReporter) => Promise<RoundEnd>,
   ): Promise<RoundEnd> {
     const run = await store.runs.get(runId);
@@ -51,11 +61,12 @@ export function createModelActivities({ store, models, serves }: ModelDependenci
       if (!(await holdsLease()) || attempt.presumedDead) throw new LeaseLost();
     };
 
+    const target = targetOf(run, role);
     const reporter = new ProgressReporter(store, runId, holder, attempt, () => drop.abort());
     let end: RoundEnd | undefined;
     try {
-      end = await models.use(run, stop.signal, reporter.setWait, (access) => {
-        const caller = new Caller({ store, run, holder, ...access, stop, drop: drop.signal, assertMayCall });
+      end = await models.use(run, target, stop.signal, reporter.setWait, (access) => {
+        const caller = new Caller({ store, run, target, holder, ...access, stop, drop: drop.signal, assertMayCall });
         return work(caller, access, reporter);
       });
     } catch (error) {
@@ -69,44 +80,45 @@ export function createModelActivities({ store, models, serves }: ModelDependenci
     return end;
   }
 
+  async function runRound(role: ModelRole, { runId, shard }: ShardReference, attempt: Attempt): Promise<RoundEnd> {
+    if (!(await store.shards.takeLease(runId, shard, attempt.number))) throw new LeaseLost();
+    const name = `${runId}/${shard}`;
+    const predecessor = unfinished.get(name);
+    const holdsLease = (): Promise<boolean> => store.shards.holdsLease(runId, shard, attempt.number);
+    const ending = (async (): Promise<RoundEnd> => {
+      await predecessor?.catch(() => {}); // its replies are on their way, so asking again would pay twice
+      await store.ledger.writeOff(runId, { holder: shard });
+      return withCaller({ runId, role, holder: shard, attempt, holdsLease }, async (caller, access, reporter) => {
+        const round = new Round(
+          caller,
+          JOBS[role](store, caller.options.run, await store.shards.get(runId, shard)),
+          access,
+        );
+        reporter.watch(() => ({
+          saved: round.saved,
+          total: round.total,
+          inFlight: caller.inFlight,
+          waitingFor: access.governor.waitingFor,
+        }));
+        return round.run(() => role === 'model' && reporter.allStarted());
+      });
+    })();
+    unfinished.set(name, ending);
+    return ending.finally(() => unfinished.get(name) === ending && unfinished.delete(name));
+  }
+
   return {
-    preflight: activity(async ({ runId, acceptModelChange }, attempt) => {
+    preflight: activity(async ({ runId, role, acceptModelChange }, attempt) => {
       await store.ledger.writeOff(runId, { holder: PREFLIGHT });
-      const options = { runId, holder: PREFLIGHT, attempt, holdsLease: async () => true };
-      return withCaller(options, async (caller, { health, governor }, reporter) => {
-        reporter.watch(() => ({ waitingFor: governor.waitingFor ?? "the model's reply to a test request" }));
+      const holder = { runId, role, holder: PREFLIGHT, attempt, holdsLease: async () => true };
+      return withCaller(holder, async (caller, { health, governor }, reporter) => {
+        reporter.watch(() => ({ waitingFor: governor.waitingFor ?? `the ${role}'s reply to a test request` }));
         await preflight(caller, acceptModelChange);
         health.trust();
         return { kind: 'done' };
       });
     }),
-
-    callModel: activity(async ({ runId, shard }, attempt) => {
-      if (!(await store.shards.takeLease(runId, shard, attempt.number))) throw new LeaseLost();
-      const name = `${runId}/${shard}`;
-      const predecessor = unfinished.get(name);
-      const options = {
-        runId,
-        holder: shard,
-        attempt,
-        holdsLease: () => store.shards.holdsLease(runId, shard, attempt.number),
-      };
-      const ending = (async (): Promise<RoundEnd> => {
-        await predecessor?.catch(() => {}); // its replies are on their way, so asking again would pay twice
-        await store.ledger.writeOff(runId, { holder: shard });
-        return withCaller(options, async (caller, access, reporter) => {
-          const round = new Round(caller, await store.shards.get(runId, shard), access);
-          reporter.watch(() => ({
-            saved: round.saved,
-            total: round.total,
-            inFlight: caller.inFlight,
-            waitingFor: access.governor.waitingFor,
-          }));
-          return round.run(() => reporter.allStarted());
-        });
-      })();
-      unfinished.set(name, ending);
-      return ending.finally(() => unfinished.get(name) === ending && unfinished.delete(name));
-    }),
+    callModel: activity((shard, attempt) => runRound('model', shard, attempt)),
+    callJudge: activity((shard, attempt) => runRound('judge', shard, attempt)),
   };
 }

@@ -33,12 +33,13 @@ export interface Report {
 
 export interface Pass extends Report {
   shards: PendingShard[];
+  judged: boolean;
   concurrency: number;
   retryForMs: number;
   deadlineAt: number | null;
 }
 
-interface ShardReference {
+export interface ShardReference {
   runId: string;
   shard: string;
 }
@@ -80,13 +81,19 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
         episodes: taskCount * settingsOf(settings, benchmark).repeats,
       }));
       const { concurrency, retryForMs, deadlineAt } = limits;
-      return { shards, concurrency, retryForMs, deadlineAt, ...(await reportOn(runId)) };
+      return {
+        shards,
+        judged: settings.judge !== null,
+        concurrency,
+        retryForMs,
+        deadlineAt,
+        ...(await reportOn(runId)),
+      };
     }),
 
     score: activity(async ({ runId, shard, complete }) => {
       await scoreShard(store, await store.runs.get(runId), await store.shards.get(runId, shard));
-      if (!complete) return;
-      await store.shards.setState(runId, shard, 'done');
+      if (complete) await store.shards.setState(runId, shard, 'done');
     }),
 
     failShard: activity(async ({ runId, shard, error }) => {

@@ -8,6 +8,7 @@ import { addDownCommand } from './down.ts';
 import { addEvalCommand } from './eval.ts';
 import { EXIT, note, withExamples } from './output.ts';
 import { addPauseCommand } from './pause.ts';
+import { addRescoreCommand } from './rescore.ts';
 import { addResumeCommand } from './resume.ts';
 import { addRetryCommand } from './retry.ts';
 import { addRunsCommand } from './runs.ts';
@@ -24,6 +25,7 @@ const COMMANDS = [
   addResumeCommand,
   addRetryCommand,
   addCancelCommand,
+  addRescoreCommand,
   addUpCommand,
   addDownCommand,
   addWorkerCommand,

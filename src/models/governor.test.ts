@@ -4,7 +4,7 @@ import { Governor } from './governor.ts';
 import { declinedReply } from './read-reply.ts';
 import type { CallResult } from './types.ts';
 
-beforeEach(() => void vi.useFakeTimers());
+beforeEach(() => void vi.useFakeTimers({ loopLimit: 100_000 }));
 afterEach(() => void vi.useRealTimers());
 
 const reply = declinedReply('refused', '');

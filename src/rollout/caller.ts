@@ -9,10 +9,12 @@ import type { Run } from '../store/runs.ts';
 import { isPassingStoreError } from '../store/sqlite.ts';
 import type { Store } from '../store/store.ts';
 import { Interruption } from './round-end.ts';
+import type { Target } from './target.ts';
 
 export interface CallerOptions {
   store: Store;
   run: Run;
+  target: Target;
   /** Whose reservations these are: a shard's id, or the preflight. */
   holder: string;
   client: ModelClient;
@@ -68,7 +70,7 @@ export class Caller {
   }
 
   /** Keeps a paid reply in memory until the store takes it, as when a full disk is cleared. */
-  async keep(save: () => Promise<void>): Promise<void> {
+  async keep<Result>(save: () => Promise<Result>): Promise<Result> {
     for (;;) {
       try {
         return await save();
@@ -80,8 +82,8 @@ export class Caller {
   }
 
   chargeFor(usage: Usage, reservation?: string): Charge {
-    const { id, limits } = this.options.run;
-    return { runId: id, usage, costUsd: limits.price && costOf(limits.price, usage), reservation };
+    const { run, target } = this.options;
+    return { runId: run.id, usage, costUsd: target.price && costOf(target.price, usage), reservation };
   }
 
   private async sendOnce(request: ModelRequest, alone: boolean): Promise<Sent> {
@@ -118,8 +120,14 @@ export class Caller {
   }
 
   private async reserve({ prompt, sampling }: ModelRequest): Promise<string | undefined> {
-    const { store, run, holder, stop } = this.options;
-    const { budgetUsd, price } = run.limits;
+    const {
+      store,
+      run,
+      target: { price },
+      holder,
+      stop,
+    } = this.options;
+    const { budgetUsd } = run.limits;
     if (budgetUsd === null || !price) return undefined;
     const most = costOf(price, { promptTokens: mostPromptTokens(prompt), completionTokens: sampling.maxTokens });
     for (;;) {

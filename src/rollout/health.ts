@@ -13,27 +13,24 @@ const SIGNS_OF_LIFE = new Set<FaultKind>(['rejected', 'filtered', 'overflow', 't
 
 /** Asks the endpoint for one word. Throws if it is down, or if another model answers than did before. */
 export async function checkEndpoint(caller: Caller, acceptModelChange = false): Promise<void> {
-  const { store, run, client } = caller.options;
-  const adaptations = { ...run.preflight?.adaptations, maxTokens: PROBE_TOKENS };
-  const { reply, fault } = await sendProbe(
-    caller,
-    probeRequest(run.settings, run.settings.benchmarks[0]!, adaptations),
-  );
+  const { store, run, target, client } = caller.options;
+  const adaptations = { ...target.preflight?.adaptations, maxTokens: PROBE_TOKENS };
+  const { reply, fault } = await sendProbe(caller, probeRequest(target, target.samplings[0]!, adaptations));
   if (fault && !SIGNS_OF_LIFE.has(fault.kind)) throw outage(caller, fault);
-  if (!reply || !run.preflight) return;
+  if (!reply || !target.preflight) return;
 
-  const root = (await client.listModels()).find(({ id }) => id === run.settings.model)?.root ?? null;
-  const seen = [run.preflight.served, ...(await store.notes.served(run.id))];
-  const change = describeModelChange(seen, run.preflight.root, { ...reply.served, root });
+  const root = (await client.listModels()).find(({ id }) => id === target.model)?.root ?? null;
+  const seen = [target.preflight.served, ...(await store.notes.served(run.id, target.role))];
+  const change = describeModelChange(seen, target.preflight.root, { ...reply.served, root });
   if (!change) return;
   if (!acceptModelChange) {
     const reason =
-      `"${run.settings.model}" is no longer the model that began this run: ${change}. ` +
+      `"${target.model}" is no longer the model that began this run: ${change}. ` +
       'Restore it and resume, start a new run, or resume with --accept-model-change to mix the two.';
     throw new Interruption({ kind: 'pause', cause: 'model-changed', reason });
   }
-  await store.notes.warn(run.id, `model-changed/${change}`, `The model changed during the run: ${change}.`);
-  await store.runs.setPreflight(run.id, { ...run.preflight, served: reply.served, root });
+  await store.notes.warn(run.id, `model-changed/${change}`, `The ${target.role} changed during the run: ${change}.`);
+  await store.runs.setPreflight(run.id, target.role, { ...target.preflight, served: reply.served, root });
 }
 
 /**

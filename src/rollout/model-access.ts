@@ -8,6 +8,7 @@ import type { LocalModels } from '../runtime/local-models.ts';
 import type { Run } from '../store/runs.ts';
 import { Health } from './health.ts';
 import type { RunShare } from './round.ts';
+import type { Target } from './target.ts';
 
 const FORGET_RUN_AFTER_MS = 10 * 60_000;
 
@@ -22,7 +23,7 @@ interface SharedByRun extends RunShare {
   forget?: NodeJS.Timeout;
 }
 
-/** A worker's way to the models: one governor for each endpoint and model, and one set of slots for each run. */
+/** A worker's way to the models: one governor for each endpoint and model, and one set of slots for each model of a run. */
 export class ModelAccess {
   private readonly governors = new Map<string, Governor>();
   private readonly runs = new Map<string, SharedByRun>();
@@ -35,26 +36,29 @@ export class ModelAccess {
   /** Reads the worker's settings afresh each time, so that a new key takes effect. */
   async use<Result>(
     run: Run,
+    target: Target,
     signal: AbortSignal,
     onWait: (reason: string | null) => void,
     work: (access: Access) => Promise<Result>,
   ): Promise<Result> {
-    const { endpoint, model } = run.settings;
-    if (endpoint) return this.share(run, resolveEndpoint(endpoint, readEnvironment()), work);
-    return this.localModels.use(localName(model)!, signal, onWait, (served) => this.share(run, served, work));
+    const { endpoint, model } = target;
+    if (endpoint) return this.share(run, target, resolveEndpoint(endpoint, readEnvironment()), work);
+    return this.localModels.use(localName(model)!, signal, onWait, (served) => this.share(run, target, served, work));
   }
 
   private async share<Result>(
     run: Run,
+    target: Target,
     endpoint: Endpoint,
     work: (access: Access) => Promise<Result>,
   ): Promise<Result> {
-    const name = `${endpoint.baseUrl} ${run.settings.model}`; // providers set their limits by model
+    const name = `${endpoint.baseUrl} ${target.model}`; // providers set their limits by model
     const governor = this.governors.get(name) ?? new Governor();
     this.governors.set(name, governor);
 
-    const shared: SharedByRun = this.runs.get(run.id) ?? { slots: pLimit(1), health: new Health(), users: 0 };
-    this.runs.set(run.id, shared);
+    const key = `${target.role} ${run.id}`;
+    const shared: SharedByRun = this.runs.get(key) ?? { slots: pLimit(1), health: new Health(), users: 0 };
+    this.runs.set(key, shared);
     shared.slots.concurrency = run.limits.concurrency;
     if (shared.baseUrl !== endpoint.baseUrl) shared.health.doubt(); // another server may hold other weights
     shared.baseUrl = endpoint.baseUrl;
@@ -63,7 +67,7 @@ export class ModelAccess {
     try {
       return await work({ client: new ModelClient(endpoint), governor, slots: shared.slots, health: shared.health });
     } finally {
-      if (--shared.users === 0) shared.forget = setTimeout(() => this.runs.delete(run.id), FORGET_RUN_AFTER_MS).unref();
+      if (--shared.users === 0) shared.forget = setTimeout(() => this.runs.delete(key), FORGET_RUN_AFTER_MS).unref();
     }
   }
 }

@@ -1,6 +1,5 @@
 import { BadInput, unknownName } from '../errors.ts';
-import type { Fault, Reply } from '../models/types.ts';
-import type { BenchmarkSettings } from '../runs/settings-types.ts';
+import type { Fault, Reply, Sampling } from '../models/types.ts';
 import type { Adaptations } from '../runs/types.ts';
 import type { Caller } from './caller.ts';
 import { checkEndpoint } from './health.ts';
@@ -13,37 +12,35 @@ const CAP_REFUSED = /max_(completion_|new_)?tokens/i;
 
 /** Finds a wrong key, URL, model or parameter before any task is sent. A run under way only checks who answers. */
 export async function preflight(caller: Caller, acceptModelChange: boolean): Promise<void> {
-  const { store, run, client, governor } = caller.options;
+  const { store, run, target, client, governor } = caller.options;
   governor.forgetLongHold();
-  if (run.saved > 0) return checkEndpoint(caller, acceptModelChange);
+  if (run.saved > 0 && target.preflight) return checkEndpoint(caller, acceptModelChange);
 
   const adaptations: Adaptations = {};
-  const samplings = new Map(
-    run.settings.benchmarks.map((benchmark) => [JSON.stringify(benchmark.sampling), benchmark]),
-  );
+
   let reply: Reply | undefined;
   try {
-    for (const benchmark of samplings.values()) reply = await negotiate(caller, benchmark, adaptations);
+    for (const sampling of target.samplings) reply = await negotiate(caller, sampling, adaptations);
   } catch (error) {
     const wrongKey = error instanceof Interruption && error.end.kind === 'pause' && error.end.cause === 'key';
-    throw wrongKey && !run.preflight ? new BadInput(error.message) : error;
+    throw wrongKey && !target.preflight ? new BadInput(error.message) : error;
   }
-  const isLocal = run.settings.endpoint === null;
+  const isLocal = target.endpoint === null;
   const [listed] = await Promise.all([client.listModels(), isLocal || warnIfCapIgnored(caller, adaptations)]);
-  await store.runs.setPreflight(run.id, {
+  await store.runs.setPreflight(run.id, target.role, {
     baseUrl: isLocal ? null : client.endpoint.baseUrl,
     served: reply!.served,
-    root: listed.find(({ id }) => id === run.settings.model)?.root ?? null,
+    root: listed.find(({ id }) => id === target.model)?.root ?? null,
     adaptations,
   });
 }
 
 /** Sends the run's real parameters, giving way on those that the user did not choose. */
-async function negotiate(caller: Caller, benchmark: BenchmarkSettings, adaptations: Adaptations): Promise<Reply> {
-  const { store, run } = caller.options;
-  const { chosen } = run.settings;
+async function negotiate(caller: Caller, sampling: Sampling, adaptations: Adaptations): Promise<Reply> {
+  const { store, run, target } = caller.options;
+  const { chosen, role } = target;
   for (;;) {
-    const request = probeRequest(run.settings, benchmark, adaptations);
+    const request = probeRequest(target, sampling, adaptations);
     const { reply, fault } = await sendProbe(caller, request);
     if (reply) return reply;
     const { maxTokens, temperature } = request.sampling;
@@ -55,8 +52,8 @@ async function negotiate(caller: Caller, benchmark: BenchmarkSettings, adaptatio
       adaptations.omitTemperature = true;
       await store.notes.warn(
         run.id,
-        'temperature',
-        `The model refuses temperature ${temperature}, so it samples at its own default.`,
+        `temperature/${role}`,
+        `The ${role} refuses temperature ${temperature}, so it samples at its own default.`,
       );
     } else if (
       (fault.kind === 'overflow' || rejects(CAP_REFUSED)) &&
@@ -66,8 +63,8 @@ async function negotiate(caller: Caller, benchmark: BenchmarkSettings, adaptatio
       adaptations.maxTokens = maxTokens / 2;
       await store.notes.warn(
         run.id,
-        'cap-lowered',
-        `The default token cap is too large for this model, so it is ${maxTokens / 2}.`,
+        `cap-lowered/${role}`,
+        `The default token cap is too large for this ${role}, so it is ${maxTokens / 2}.`,
       );
     } else {
       throw await explain(caller, fault);
@@ -76,13 +73,13 @@ async function negotiate(caller: Caller, benchmark: BenchmarkSettings, adaptatio
 }
 
 async function explain(caller: Caller, fault: Fault): Promise<Error> {
-  const { run, client } = caller.options;
-  const { model, endpoint, api } = run.settings;
+  const { target, client } = caller.options;
+  const { model, endpoint, api } = target;
   const where = endpoint ? client.endpoint.baseUrl : model;
   switch (fault.kind) {
     case 'unreachable':
     case 'garbled':
-      if (!endpoint || run.preflight) return outage(caller, fault);
+      if (!endpoint || target.preflight) return outage(caller, fault);
       return new BadInput(
         `${where}: ${fault.message}. Check the URL, and that an OpenAI-compatible server runs there.`,
       );
@@ -109,9 +106,9 @@ async function explain(caller: Caller, fault: Fault): Promise<Error> {
 
 /** An HTTP 200 does not prove that the cap was obeyed. */
 async function warnIfCapIgnored(caller: Caller, adaptations: Adaptations): Promise<void> {
-  const { store, run } = caller.options;
+  const { store, run, target } = caller.options;
   const capped = { ...adaptations, maxTokens: PROBE_TOKENS };
-  const request = probeRequest(run.settings, run.settings.benchmarks[0]!, capped, 'Count from 1 to 40: 1, 2, 3, 4,');
+  const request = probeRequest(target, target.samplings[0]!, capped, 'Count from 1 to 40: 1, 2, 3, 4,');
   const { reply } = await sendProbe(caller, request);
   if (reply && exceedsCap(reply, request.sampling.maxTokens))
     await store.notes.warn(run.id, 'cap-ignored', CAP_IGNORED);

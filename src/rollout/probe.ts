@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { directRequest } from '../agents/direct.ts';
-import type { Fault, FaultKind, ModelRequest } from '../models/types.ts';
-import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
+import type { Fault, FaultKind, Message, ModelRequest, Prompt, Sampling } from '../models/types.ts';
 import type { Adaptations } from '../runs/types.ts';
 import type { Caller, Sent } from './caller.ts';
 import { Interruption } from './round-end.ts';
+import { adapt, type Target } from './target.ts';
 
 const TRIES = 3;
 const WORTH_ANOTHER_TRY = new Set<FaultKind>(['server', 'garbled', 'shared-overflow']);
@@ -14,18 +13,17 @@ export const PROBE_TOKENS = 16;
 
 /** A request with the run's own parameters, and none of its tasks. */
 export function probeRequest(
-  settings: RunSettings,
-  benchmark: BenchmarkSettings,
+  { model, api, systemPrompt }: Target,
+  sampling: Sampling,
   adaptations: Adaptations,
-  question = 'Reply with the single word OK.',
+  text = 'Reply with the single word OK.',
 ): ModelRequest {
-  return directRequest(
-    settings,
-    { ...benchmark, template: '{question}', stop: ['.', '\n\n'] },
-    adaptations,
-    { question },
-    0,
-  );
+  const system: Message[] = systemPrompt ? [{ role: 'system', content: systemPrompt }] : [];
+  const prompt: Prompt =
+    api === 'chat'
+      ? { api, messages: [...system, { role: 'user', content: text }] }
+      : { api, text, stop: ['.', '\n\n'] };
+  return adapt({ model, prompt, sampling }, adaptations);
 }
 
 /** Sends a probe, through passing faults, and charges the run for it. */
@@ -40,7 +38,7 @@ export async function sendProbe(caller: Caller, request: ModelRequest): Promise<
 }
 
 export function outage(caller: Caller, { message }: Fault): Interruption {
-  const { run, client } = caller.options;
-  const name = run.settings.endpoint ? client.endpoint.baseUrl : run.settings.model;
+  const { target, client } = caller.options;
+  const name = target.endpoint ? client.endpoint.baseUrl : target.model;
   return new Interruption({ kind: 'outage', reason: `${name} to come back (${message})`, progressed: false });
 }

@@ -1,28 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LimitFunction } from 'p-limit';
-import { directRequest } from '../agents/direct.ts';
 import { excerpt } from '../errors.ts';
 import { declinedReply } from '../models/read-reply.ts';
 import type { Fault, FaultKind, ModelRequest, Reply } from '../models/types.ts';
-import { settingsOf } from '../runs/settings.ts';
-import type { Shard } from '../runs/types.ts';
-import type { StoredTask } from '../store/datasets.ts';
-import type { EpisodeKey } from '../store/tables.ts';
 import type { Caller } from './caller.ts';
 import type { Health } from './health.ts';
+import type { Episode, Job } from './job.ts';
 import { warningsFor } from './reply-warnings.ts';
 import { Interruption, type RoundEnd } from './round-end.ts';
+import { adapt } from './target.ts';
 
 const TRIES_PER_ROUND = 4;
 const FIRST_BACKOFF_MS = 250;
 
 /** The endpoint turned this very request down, and will again. */
 const FINAL = new Set<FaultKind>(['rejected', 'token-field', 'forbidden']);
-
-interface Episode {
-  key: EpisodeKey;
-  task: StoredTask;
-}
 
 /** What a worker's shards of one run have in common. */
 export interface RunShare {
@@ -33,26 +25,25 @@ export interface RunShare {
 
 /** One try at a shard: asks the store what is missing, calls the model for it, and saves each reply as it arrives. */
 export class Round {
-  /** Episodes of the shard that have a reply, from this round or an earlier one. */
   saved = 0;
   total = 0;
-  private progressed = false;
   private readonly faults = new Map<Episode, Fault>();
   private readonly noted = new Set<string>();
   private readonly caller: Caller;
-  private readonly shard: Shard;
+  private readonly job: Job;
   private readonly share: RunShare;
 
-  constructor(caller: Caller, shard: Shard, share: RunShare) {
+  constructor(caller: Caller, job: Job, share: RunShare) {
     this.caller = caller;
-    this.shard = shard;
+    this.job = job;
     this.share = share;
   }
 
   /** `onAllStarted` is called once every episode has had its turn, so that the shard no longer fills the slots. */
   async run(onAllStarted: () => void): Promise<RoundEnd> {
     const { stop } = this.caller.options;
-    const missing = await this.missingEpisodes();
+    const missing = await this.job.missing();
+    this.total = missing.length;
     const episodes = missing.map((episode) => this.runEpisode(episode).catch((error: unknown) => stop.abort(error)));
     void this.share.slots(() => stop.signal.aborted || onAllStarted());
     await Promise.all(episodes);
@@ -66,31 +57,10 @@ export class Round {
       if (!(error instanceof Interruption)) throw error;
       if (error.end.kind !== 'outage') return error.end;
       await this.saveFailures();
-      return { ...error.end, progressed: this.progressed };
+      return { ...error.end, progressed: this.saved > 0 };
     }
     await this.saveFailures();
     return this.failing();
-  }
-
-  private async missingEpisodes(): Promise<Episode[]> {
-    const { store, run } = this.caller.options;
-    const { benchmark, firstTask, taskCount } = this.shard;
-    const { dataset, repeats } = settingsOf(run.settings, benchmark);
-    const finished = new Set(
-      (await store.episodes.finished(run.id, this.shard)).map(({ task, repeat }) => task * repeats + repeat),
-    );
-    this.saved = finished.size;
-    this.total = taskCount * repeats;
-    const tasks = await store.datasets.tasks(dataset, firstTask, taskCount);
-    if (tasks.length !== taskCount) throw new Error(`The store holds only part of data set ${dataset}`);
-    return tasks
-      .flatMap((task) =>
-        Array.from({ length: repeats }, (_, repeat) => ({
-          task,
-          key: { runId: run.id, benchmark, task: task.rank, repeat },
-        })),
-      )
-      .filter(({ key }) => !finished.has(key.task * repeats + key.repeat));
   }
 
   private async runEpisode(episode: Episode): Promise<void> {
@@ -108,17 +78,10 @@ export class Round {
 
   /** Returns the fault, or nothing once the episode's reply is saved. */
   private async call(episode: Episode, alone: boolean): Promise<Fault | undefined> {
-    const { store, run, stop } = this.caller.options;
+    const { run, target, stop } = this.caller.options;
     stop.signal.throwIfAborted();
     await this.share.health.ensure(this.caller);
-    const benchmark = settingsOf(run.settings, episode.key.benchmark);
-    const request = directRequest(
-      run.settings,
-      benchmark,
-      run.preflight?.adaptations ?? {},
-      episode.task,
-      episode.key.repeat,
-    );
+    const request = adapt(await this.job.request(episode), target.preflight?.adaptations);
 
     const sent = await this.caller.send(request, alone);
     const reply = sent.fault ? declined(sent.fault, alone) : sent.reply;
@@ -126,40 +89,38 @@ export class Round {
     if (!reply) return sent.fault;
 
     const { charge, latencyMs } = sent.fault ? { charge: this.caller.chargeFor(reply.usage), latencyMs: 0 } : sent;
-    await this.caller.keep(async () => {
+    const unusable = await this.caller.keep(async () => {
       if (sent.reply) await this.takeNotes(request, reply);
-      await store.episodes.saveReply(episode.key, reply, latencyMs, charge);
+      return this.job.save(episode, reply, charge, latencyMs);
     });
+    if (unusable) return unusable;
     this.faults.delete(episode);
     this.saved++;
-    this.progressed = true;
     return undefined;
   }
 
   private async takeNotes(request: ModelRequest, reply: Reply): Promise<void> {
-    const { store, run } = this.caller.options;
+    const { store, run, target } = this.caller.options;
     const once = async (key: string, write: () => Promise<void>): Promise<void> => {
       if (this.noted.has(key)) return;
       await write();
       this.noted.add(key);
     };
-    await once(JSON.stringify(reply.served), () => store.notes.addServed(run.id, reply.served));
+    await once(JSON.stringify(reply.served), () => store.notes.addServed(run.id, target.role, reply.served));
     for (const [topic, message] of warningsFor(request, reply))
       await once(topic, () => store.notes.warn(run.id, topic, message));
   }
 
   private saveFailures(): Promise<void> {
-    return this.caller.options.store.episodes.saveFailures(
-      [...this.faults].map(([{ key }, { message }]) => ({ ...key, message })),
-    );
+    return this.job.saveFailures([...this.faults].map(([{ key }, { message }]) => ({ ...key, message })));
   }
 
   private failing(): RoundEnd {
     const [{ task }, { message }] = [...this.faults][0]!;
     return {
       kind: 'failing',
-      reason: `${this.faults.size} of ${this.total} samples errored, such as task ${excerpt(task.id, 80)} (${message})`,
-      progressed: this.progressed,
+      reason: `${this.faults.size} ${this.job.noun} errored, such as task ${excerpt(task.id, 80)} (${message})`,
+      progressed: this.saved > 0,
       final: [...this.faults.values()].every(({ kind }) => FINAL.has(kind)),
     };
   }

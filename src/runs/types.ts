@@ -38,6 +38,8 @@ export interface Adaptations {
   maxTokens?: number;
 }
 
+export type ModelRole = 'model' | 'judge';
+
 export interface PreflightRecord {
   baseUrl: string | null;
   served: Served;

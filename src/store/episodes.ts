@@ -8,7 +8,7 @@ import type { EpisodeKey, Tables } from './tables.ts';
 export type StoredReply = Selectable<Tables['replies']>;
 export type Score = Tables['scores'];
 
-function inShard(runId: string, { benchmark, firstTask, taskCount }: Shard): ReturnType<typeof sql<boolean>> {
+export function inShard(runId: string, { benchmark, firstTask, taskCount }: Shard): ReturnType<typeof sql<boolean>> {
   return sql<boolean>`run_id = ${runId} and benchmark = ${benchmark} and task >= ${firstTask} and task < ${firstTask + taskCount}`;
 }
 
@@ -71,6 +71,30 @@ export class Episodes extends Repository {
           .execute();
       }
     });
+  }
+
+  async removeScores(runId: string, revision: number): Promise<void> {
+    await this.db
+      .deleteFrom('scores')
+      .where((where) => where.and({ runId, revision }))
+      .execute();
+  }
+
+  async changedVerdicts(runId: string, from: number, to: number): Promise<number> {
+    const { rows } = await sql<{ changed: number }>`
+      select count(*) as changed from scores a join scores b using (run_id, benchmark, scorer, task, repeat)
+      where run_id = ${runId} and scorer = 'rule' and a.revision = ${from} and b.revision = ${to} and a.correct <> b.correct
+    `.execute(this.db);
+    return rows[0]!.changed;
+  }
+
+  async content(key: EpisodeKey): Promise<string> {
+    const last = this.db
+      .selectFrom('replies')
+      .select('content')
+      .where((where) => where.and(key))
+      .orderBy('turn', 'desc');
+    return (await last.executeTakeFirstOrThrow()).content;
   }
 
   async saveFailures(failures: Tables['failures'][]): Promise<void> {

@@ -40,6 +40,7 @@ async function format1(db: Database): Promise<void> {
     limits: 'text',
     provenance: 'text',
     preflight: 'text?',
+    judgePreflight: 'text?',
     createdAt: 'bigint',
     askedAt: 'bigint',
     endedAt: 'bigint?',

@@ -1,4 +1,5 @@
 import type { Served } from '../models/types.ts';
+import type { ModelRole } from '../runs/types.ts';
 import { Repository } from './repository.ts';
 import type { Tables } from './tables.ts';
 
@@ -14,13 +15,13 @@ export class Notes extends Repository {
     return this.read(runId, 'warning');
   }
 
-  addServed(runId: string, { model, provider, fingerprint }: Served): Promise<void> {
+  addServed(runId: string, role: ModelRole, { model, provider, fingerprint }: Served): Promise<void> {
     const text = JSON.stringify({ model, provider, fingerprint });
-    return this.put(runId, 'served', text, text);
+    return this.put(runId, `served-${role}`, text, text);
   }
 
-  async served(runId: string): Promise<Served[]> {
-    return (await this.read(runId, 'served')).map((text) => JSON.parse(text) as Served);
+  async served(runId: string, role: ModelRole = 'model'): Promise<Served[]> {
+    return (await this.read(runId, `served-${role}`)).map((text) => JSON.parse(text) as Served);
   }
 
   async setWait(runId: string, holder: string, reason: string | null): Promise<void> {

@@ -1,16 +1,17 @@
 import type { Selectable } from 'kysely';
 import type { RunSettings } from '../runs/settings-types.ts';
-import type { Limits, PreflightRecord, Provenance, RunState, Shard } from '../runs/types.ts';
+import type { Limits, ModelRole, PreflightRecord, Provenance, RunState, Shard } from '../runs/types.ts';
 import { inChunks, Repository } from './repository.ts';
 import type { Tables } from './tables.ts';
 
 type Row = Selectable<Tables['runs']>;
 
-export type Run = Omit<Row, 'settings' | 'limits' | 'provenance' | 'preflight'> & {
+export type Run = Omit<Row, 'settings' | 'limits' | 'provenance' | 'preflight' | 'judgePreflight'> & {
   settings: RunSettings;
   limits: Limits;
   provenance: Provenance;
   preflight: PreflightRecord | null;
+  judgePreflight: PreflightRecord | null;
 };
 
 export type NewRun = Pick<Run, 'id' | 'settings' | 'limits' | 'provenance'>;
@@ -23,7 +24,8 @@ function fromRow(row: Row): Run {
     settings: JSON.parse(row.settings) as RunSettings,
     limits: JSON.parse(row.limits) as Limits,
     provenance: JSON.parse(row.provenance) as Provenance,
-    preflight: row.preflight === null ? null : (JSON.parse(row.preflight) as PreflightRecord),
+    preflight: JSON.parse(row.preflight ?? 'null') as PreflightRecord | null,
+    judgePreflight: JSON.parse(row.judgePreflight ?? 'null') as PreflightRecord | null,
   };
 }
 
@@ -90,10 +92,18 @@ export class Runs extends Repository {
       .execute();
   }
 
-  async setPreflight(id: string, preflight: PreflightRecord): Promise<void> {
+  async setPreflight(id: string, role: ModelRole, preflight: PreflightRecord): Promise<void> {
     await this.db
       .updateTable('runs')
-      .set({ preflight: JSON.stringify(preflight) })
+      .set(role === 'judge' ? 'judgePreflight' : 'preflight', JSON.stringify(preflight))
+      .where('id', '=', id)
+      .execute();
+  }
+
+  async setRevision(id: string, revision: number, provenance: Provenance): Promise<void> {
+    await this.db
+      .updateTable('runs')
+      .set({ revision, provenance: JSON.stringify(provenance) })
       .where('id', '=', id)
       .execute();
   }

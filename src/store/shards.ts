@@ -1,6 +1,8 @@
 import type { Shard } from '../runs/types.ts';
 import { Repository } from './repository.ts';
 
+type State = 'pending' | 'done' | 'failed';
+
 const SHARD_COLUMNS = ['id', 'benchmark', 'firstTask', 'taskCount'] as const;
 
 export interface ShardCounts {
@@ -19,12 +21,12 @@ export class Shards extends Repository {
       .executeTakeFirstOrThrow();
   }
 
-  list(runId: string, state: 'pending' | 'done' | 'failed', most = 1e9): Promise<(Shard & { error: string | null })[]> {
+  list(runId: string, state: State | 'any', most = 1e9): Promise<(Shard & { state: State; error: string | null })[]> {
     return this.db
       .selectFrom('shards')
-      .select([...SHARD_COLUMNS, 'error'])
+      .select([...SHARD_COLUMNS, 'state', 'error'])
       .where('runId', '=', runId)
-      .where('state', '=', state)
+      .$if(state !== 'any', (query) => query.where('state', '=', state as State))
       .orderBy('ordinal')
       .limit(most)
       .execute();
@@ -41,12 +43,7 @@ export class Shards extends Repository {
     return { total: rows.reduce((sum, row) => sum + row.count, 0), done: inState('done'), failed: inState('failed') };
   }
 
-  async setState(
-    runId: string,
-    id: string,
-    state: 'pending' | 'done' | 'failed',
-    error: string | null = null,
-  ): Promise<void> {
+  async setState(runId: string, id: string, state: State, error: string | null = null): Promise<void> {
     await this.db.updateTable('shards').set({ state, error }).where('runId', '=', runId).where('id', '=', id).execute();
   }
 

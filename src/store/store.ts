@@ -3,6 +3,7 @@ import { CamelCasePlugin, Kysely } from 'kysely';
 import { createHome, type Environment } from '../config/environment.ts';
 import { Datasets } from './datasets.ts';
 import { Episodes } from './episodes.ts';
+import { Judgements } from './judgements.ts';
 import { Ledger } from './ledger.ts';
 import { migrate } from './migrations.ts';
 import { Notes } from './notes.ts';
@@ -20,6 +21,7 @@ export interface Store {
   episodes: Episodes;
   results: Results;
   ledger: Ledger;
+  judgements: Judgements;
   notes: Notes;
   workers: Workers;
   close(): Promise<void>;
@@ -36,6 +38,7 @@ export async function openStore(environment: Environment): Promise<Store> {
     episodes: new Episodes(db),
     results: new Results(db),
     ledger: new Ledger(db),
+    judgements: new Judgements(db),
     notes: new Notes(db),
     workers: new Workers(db),
     close: () => db.destroy(),

@@ -1,6 +1,6 @@
 import type { Generated, Kysely } from 'kysely';
 import type { Outcome, Reply } from '../models/types.ts';
-import type { PauseCause, RunStatus } from '../runs/types.ts';
+import type { ModelRole, PauseCause, RunStatus } from '../runs/types.ts';
 
 /** An episode is one try at one task. Its key says nothing of shards or workers. */
 export interface EpisodeKey {
@@ -35,6 +35,7 @@ export interface Tables {
     limits: Json;
     provenance: Json;
     preflight: Json | null;
+    judgePreflight: Json | null;
     createdAt: number;
     askedAt: number;
     endedAt: number | null;
@@ -90,7 +91,7 @@ export interface Tables {
   /** Only of episodes that the judge was asked about. A null verdict is the judge's failure, not a wrong answer. */
   judgements: EpisodeKey & { correct: Flag | null; explanation: string };
   reservations: { id: string; runId: string; holder: string; usd: number; lost: Generated<Flag> };
-  notes: { runId: string; kind: 'warning' | 'served' | 'wait'; key: string; text: string };
+  notes: { runId: string; kind: 'warning' | `served-${ModelRole}` | 'wait'; key: string; text: string };
   workers: { id: string; seenAt: number };
 }
 

@@ -17,4 +17,7 @@ export const { prepareRun, beginPass, score, failShard, abandonCalls, report } =
   taskQueue: TASK_QUEUES.control,
 });
 
-export const { preflight, callModel } = proxyActivities<ModelActivities>({ ...options, taskQueue: TASK_QUEUES.models });
+export const { preflight, callModel, callJudge } = proxyActivities<ModelActivities>({
+  ...options,
+  taskQueue: TASK_QUEUES.models,
+});

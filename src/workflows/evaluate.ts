@@ -99,7 +99,7 @@ class Evaluation {
     if (!stoppedEarly && done + failed === total) {
       return control.rest({
         status: 'incomplete',
-        reason: `${failed} of ${total} shards failed, so ${missing} samples are missing.`,
+        reason: `${failed} of ${total} shards failed${missing > 0 ? `, so ${missing} samples are missing` : ''}.`,
       });
     }
     control.wish = { kind: 'work', request: { askedAt: request.askedAt, retry: false, acceptModelChange: false } };
@@ -108,13 +108,16 @@ class Evaluation {
   private async preflightAndRollOut(pass: Pass, { acceptModelChange }: Request): Promise<Ending> {
     const { runId, board } = this;
     if (pass.shards.length === 0) return { kind: 'done' };
-    const checked = await keepTrying({
-      round: () => preflight({ runId, acceptModelChange }),
-      retryForMs: pass.retryForMs,
-      onWait: (waitingFor) => board.update({ shard: 'preflight', waitingFor }),
-    });
-    board.shardClosed('preflight');
-    return checked.kind === 'done' ? rollOut(runId, pass, board) : checked;
+    for (const role of pass.judged ? (['model', 'judge'] as const) : (['model'] as const)) {
+      const checked = await keepTrying({
+        round: () => preflight({ runId, role, acceptModelChange }),
+        retryForMs: pass.retryForMs,
+        onWait: (waitingFor) => board.update({ shard: 'preflight', waitingFor }),
+      });
+      board.shardClosed('preflight');
+      if (checked.kind !== 'done') return checked;
+    }
+    return rollOut(runId, pass, board);
   }
 
   private async rest(wish: Extract<Wish, { kind: 'rest' }>): Promise<void> {

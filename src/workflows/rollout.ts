@@ -14,7 +14,11 @@ const MOST_TRAILING_SHARDS = 32;
  * The step that every job is built on: runs the pending shards, each as a child workflow, until all have ended.
  * A shard that fails is recorded and the others go on. A pause or a lasting outage stops them all.
  */
-export async function rollOut(runId: string, { shards, concurrency, retryForMs }: Pass, board: Board): Promise<Ending> {
+export async function rollOut(
+  runId: string,
+  { shards, judged, concurrency, retryForMs }: Pass,
+  board: Board,
+): Promise<Ending> {
   const open = new Map<string, PendingShard>();
   const children = new CancellationScope();
   let ending: Ending = { kind: 'done' };
@@ -33,7 +37,7 @@ export async function rollOut(runId: string, { shards, concurrency, retryForMs }
     try {
       const result: { kind: 'done' } | Pause = await executeChild(shard, {
         workflowId: `${runId}/${id}`,
-        args: [{ runId, shard: id, retryForMs }],
+        args: [{ runId, shard: id, judged, retryForMs }],
       });
       if (result.kind === 'done') return board.shardDone();
       if (!stopped) ending = result;

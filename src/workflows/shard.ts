@@ -8,9 +8,9 @@ import {
 } from '@temporalio/workflow';
 import type { Patience } from '../rollout/patience.ts';
 import type { Pause } from '../rollout/round-end.ts';
-import { callModel, score } from './activities.ts';
+import { callJudge, callModel, score } from './activities.ts';
 import { failure } from './failures.ts';
-import { keepTrying } from './keep-trying.ts';
+import { type Ending, keepTrying } from './keep-trying.ts';
 import { asCode } from './markdown.ts';
 import type { ShardUpdate } from './messages.ts';
 
@@ -19,19 +19,28 @@ const LONGEST_HISTORY = 2000;
 export interface ShardInput {
   runId: string;
   shard: string;
+  judged: boolean;
   retryForMs: number;
   patience?: Patience;
 }
 
-/** Calls the model for a shard's missing episodes, and scores what there is. It fails if its retries run out. */
+/** Calls the model for a shard's missing episodes, scores them, and asks the judge. It fails if its retries run out. */
 export async function shard(input: ShardInput): Promise<{ kind: 'done' } | Pause> {
+  let ending = await callAndScore(input, callModel, !input.judged);
+  if (ending.kind === 'done' && input.judged) ending = await callAndScore(input, callJudge, true);
+  if (ending.kind === 'gave-up') throw failure(ending.reason, ending.outage ? 'Outage' : 'SamplesErrored');
+  return ending;
+}
+
+/** Whatever is saved gets its score before the shard waits or ends, so a run at rest shows all that it has. */
+async function callAndScore(input: ShardInput, call: typeof callModel, isLastStep: boolean): Promise<Ending> {
   const { runId, shard: id } = input;
   const scoreSaved = (complete: boolean): Promise<void> =>
     CancellationScope.nonCancellable(() => score({ runId, shard: id, complete }));
 
   const ending = await keepTrying({
     ...input,
-    round: () => callModel({ runId, shard: id }),
+    round: () => call({ runId, shard: id }),
     onWait: async (waitingFor, patience) => {
       await scoreSaved(false);
       setCurrentDetails(`Waiting for ${asCode(waitingFor ?? '')}`);
@@ -43,9 +52,7 @@ export async function shard(input: ShardInput): Promise<{ kind: 'done' } | Pause
     if (isCancellation(error)) await scoreSaved(false);
     throw error;
   });
-
-  await scoreSaved(ending.kind === 'done');
+  await scoreSaved(isLastStep && ending.kind === 'done');
   setCurrentDetails('');
-  if (ending.kind === 'gave-up') throw failure(ending.reason, ending.outage ? 'Outage' : 'SamplesErrored');
   return ending;
 }

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { describeScore } from '../reports/phrases.ts';
+import { formatSummary } from '../reports/terminal.ts';
+import { rescore } from '../runs/rescore.ts';
+import { summarize } from '../runs/summary.ts';
+import { openInstallation, requireRun } from './installation.ts';
+import { type JsonOption, show, withExamples, withJson } from './output.ts';
+
+async function rescoreRun(runId: string, options: JsonOption): Promise<void> {
+  const installation = await openInstallation();
+  const { store } = installation;
+  const before = await requireRun(installation, runId);
+  const after = await rescore(store, before);
+  const [earlier, summary] = [await summarize(store, before), await summarize(store, after)];
+  const changed = await store.episodes.changedVerdicts(runId, before.revision, after.revision);
+  const previous = { revision: before.revision, grader: before.provenance.grader, results: earlier.results };
+  show(options, { ...summary, revision: after.revision, changed, previous }, () =>
+    [
+      formatSummary(summary),
+      '',
+      `Grader ${after.provenance.grader} changed ${changed} verdicts. The scores of grader ${previous.grader} are kept as revision ${previous.revision}:`,
+      ...earlier.results.map((result) => `  ${result.benchmark}: ${describeScore(result)}`),
+    ].join('\n'),
+  );
+}
+
+export function addRescoreCommand(program: Command): void {
+  const command = program
+    .command('rescore <id>')
+    .description("grade a run's stored replies again, with no model call, and keep the earlier scores");
+  withExamples(withJson(command).action(rescoreRun), 'agent0 rescore my-run');
+}

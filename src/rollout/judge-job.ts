@@ -1,0 +1,43 @@
+import { JUDGE_SAMPLING, judgePrompt, readVerdict } from '../judging/judge.ts';
+import { settingsOf } from '../runs/settings.ts';
+import type { Shard } from '../runs/types.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { type Job, tasksOf } from './job.ts';
+
+/** Gets the judge's verdict on those of a shard's scored replies that are in its scope. */
+export function judgeJob(store: Store, run: Run, shard: Shard): Job {
+  const judge = run.settings.judge!;
+  const { rubric } = settingsOf(run.settings, shard.benchmark);
+  return {
+    noun: "of the judge's calls",
+    async missing() {
+      const tasks = await tasksOf(store, run, shard);
+      const keys = await store.judgements.missing(run, judge, shard);
+      return keys.map((key) => ({ key, task: tasks[key.task - shard.firstTask]! }));
+    },
+    async request({ key, task }) {
+      return {
+        model: judge.model,
+        prompt: judgePrompt(task, rubric, await store.episodes.content(key)),
+        sampling: JUDGE_SAMPLING,
+      };
+    },
+    async save({ key }, reply, charge) {
+      const verdict = readVerdict(reply);
+      await store.judgements.save(
+        { ...key, correct: verdict === null ? null : verdict ? 1 : 0, explanation: reply.content },
+        charge,
+      );
+      if (verdict !== null) return undefined;
+      return {
+        kind: 'rejected',
+        message: `the judge gave no verdict${reply.outcome === 'answered' ? '' : `: ${reply.outcome}`}`,
+      };
+    },
+    async saveFailures(failures) {
+      for (const { message, ...key } of failures)
+        await store.judgements.save({ ...key, correct: null, explanation: message });
+    },
+  };
+}

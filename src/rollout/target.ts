@@ -1,0 +1,48 @@
+import type { EndpointReference } from '../config/endpoints.ts';
+import { JUDGE_SAMPLING } from '../judging/judge.ts';
+import type { Price } from '../models/prices.ts';
+import type { ModelRequest, Sampling } from '../models/types.ts';
+import type { Adaptations, ModelRole, PreflightRecord } from '../runs/types.ts';
+import type { Run } from '../store/runs.ts';
+
+/** One of the models that a run calls, and how. */
+export interface Target {
+  role: ModelRole;
+  model: string;
+  endpoint: EndpointReference | null;
+  api: 'chat' | 'completions';
+  systemPrompt: string | null;
+  /** Each distinct set of parameters that it will be sent. */
+  samplings: Sampling[];
+  /** The parameters that the preflight may not adapt. */
+  chosen: (keyof Sampling)[];
+  price: Price | null;
+  preflight: PreflightRecord | null;
+}
+
+export function targetOf({ settings, limits, preflight, judgePreflight }: Run, role: ModelRole): Target {
+  if (role === 'judge') {
+    const { model, endpoint } = settings.judge!;
+    const how = { api: 'chat' as const, systemPrompt: null, samplings: [JUDGE_SAMPLING], chosen: [] };
+    return { role, model, endpoint, ...how, price: limits.judgePrice, preflight: judgePreflight };
+  }
+  const { model, endpoint, api, systemPrompt, chosen, benchmarks } = settings;
+  const samplings = [...new Map(benchmarks.map(({ sampling }) => [JSON.stringify(sampling), sampling])).values()];
+  return { role, model, endpoint, api, systemPrompt, samplings, chosen, price: limits.price, preflight };
+}
+
+export function adapt(
+  request: ModelRequest,
+  { tokenField, maxTokens = Infinity, omitTemperature }: Adaptations = {},
+): ModelRequest {
+  const { sampling } = request;
+  return {
+    ...request,
+    tokenField,
+    sampling: {
+      ...sampling,
+      maxTokens: Math.min(sampling.maxTokens, maxTokens),
+      temperature: omitTemperature ? undefined : sampling.temperature,
+    },
+  };
+}

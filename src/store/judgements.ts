@@ -1,0 +1,42 @@
+import { sql } from 'kysely';
+import type { JudgeSettings } from '../runs/settings-types.ts';
+import type { Shard } from '../runs/types.ts';
+import { inShard } from './episodes.ts';
+import { applyCharge, type Charge } from './ledger.ts';
+import { Repository } from './repository.ts';
+import type { Run } from './runs.ts';
+import type { EpisodeKey, Tables } from './tables.ts';
+
+export class Judgements extends Repository {
+  /** The shard's episodes that the judge is meant to see and has given no verdict on. */
+  missing({ id, revision }: Run, { scope }: JudgeSettings, shard: Shard): Promise<EpisodeKey[]> {
+    return this.db
+      .selectFrom('scores')
+      .select(['runId', 'benchmark', 'task', 'repeat'])
+      .where(inShard(id, shard))
+      .where((where) => where.and({ revision, scorer: 'rule', outcome: 'answered', correct: 0 }))
+      .$if(scope === 'undecided', (query) => query.where('decided', '=', 0))
+      .where(
+        sql<boolean>`(task, repeat) not in (select task, repeat from judgements where correct is not null and ${inShard(id, shard)})`,
+      )
+      .execute();
+  }
+
+  /** The first verdict wins, and replaces the record of a failure. */
+  async save(judgement: Tables['judgements'], charge?: Charge): Promise<void> {
+    const { correct, explanation } = judgement;
+    await this.db.transaction().execute(async (transaction) => {
+      await transaction
+        .insertInto('judgements')
+        .values(judgement)
+        .onConflict((conflict) =>
+          conflict
+            .columns(['runId', 'benchmark', 'task', 'repeat'])
+            .doUpdateSet({ correct, explanation })
+            .where('judgements.correct', 'is', null),
+        )
+        .execute();
+      if (charge) await applyCharge(transaction, charge, 0);
+    });
+  }
+}

@@ -1,0 +1,122 @@
+// A scripted model under a scripted judge.
+import { expect, it } from 'vitest';
+import { readVerdict } from '../src/judging/judge.ts';
+import { apiError, type Call, completion, startEndpoint } from './support/endpoint.ts';
+import { standingInstallation } from './support/installation.ts';
+
+const agent0 = standingInstallation();
+
+/** Of every four tasks: one right, two that no rule can read, and one wrong. */
+const startModel = () =>
+  startEndpoint(
+    (call) =>
+      [undefined, undefined, completion(call, 'Same as my age.'), completion(call, 'Pass.')][(call.task ?? 0) % 4],
+  );
+const fairly = (call: Call) =>
+  completion(call, `I compared them.\nVERDICT: ${call.prompt.includes('my age') ? 'CORRECT' : 'INCORRECT'}`);
+
+it('scores beside the rule, on the answers that the rule cannot decide', async () => {
+  const [model, judge] = [await startModel(), await startEndpoint(fairly)];
+  const { json } = await agent0.evaluate(model, 8, '--judge', 'wise', '--judge-base-url', judge.url);
+  expect(json.results[0]).toMatchObject({ score: 25, judge: { model: 'wise', score: 50, asked: 4, errored: 0 } });
+  expect(JSON.parse(judge.taskCalls().find(({ task }) => task === 2)!.prompt)).toEqual({
+    task: 'Double 2.',
+    reference: '4',
+    response: 'Same as my age.',
+  });
+  expect(json.usage.requests).toBe(model.calls.length + judge.calls.length);
+  expect(json.warnings).toEqual([]);
+
+  const wider = await agent0.evaluate(
+    model,
+    8,
+    '--judge',
+    'wise',
+    '--judge-base-url',
+    judge.url,
+    '--judge-scope',
+    'wrong',
+  );
+  expect(wider.json.results[0].judge.asked).toBe(6);
+});
+
+it("counts a judge's failure as an error, and a retry asks only about those", async () => {
+  const model = await startModel();
+  const judge = await startEndpoint((call) =>
+    call.task === 2 ? completion(call, 'Hard to say.') : call.task === 3 ? apiError(400, 'No') : fairly(call),
+  );
+  const { code, json } = await agent0.evaluate(
+    model,
+    8,
+    '--judge',
+    'wise',
+    '--judge-base-url',
+    judge.url,
+    '--run-id',
+    'unsure',
+  );
+  expect(code).toBe(3);
+  expect(json.results[0]).toMatchObject({ score: 25, samples: 8, judge: { score: 50, samples: 6, errored: 2 } });
+
+  judge.script = fairly;
+  expect((await agent0.run('retry', 'unsure', '--json')).json.results[0].judge).toMatchObject({
+    score: 50,
+    samples: 8,
+    errored: 0,
+  });
+  expect([model.taskCalls().length, judge.taskCalls().length]).toEqual([8, 6]);
+});
+
+it("finds a wrong judge before any task, and holds the judge's calls to the run's budget", async () => {
+  const [model, judge] = [
+    await startModel(),
+    await startEndpoint((call) => (call.body.model === 'dear' ? fairly(call) : apiError(404, 'No such model'))),
+  ];
+  expect((await agent0.evaluate(model, 8, '--judge', 'absent', '--judge-base-url', judge.url)).code).toBe(2);
+  expect(model.taskCalls()).toEqual([]);
+
+  // A judge's call may cost $4.096 and does cost one cent.
+  agent0.write('configs/prices.yaml', 'scripted: { input: 0, output: 0 }\ndear: { input: 0, output: 1000 }');
+  const { json } = await agent0.evaluate(
+    model,
+    40,
+    '--judge',
+    'dear',
+    '--judge-base-url',
+    judge.url,
+    '--budget-usd',
+    '4.2',
+  );
+  expect(json).toMatchObject({ status: 'paused', reason: expect.stringContaining('budget'), usage: { costUsd: 0.11 } });
+});
+
+it('rescores stored replies with no call, and keeps the earlier scores', async () => {
+  const model = await startEndpoint();
+  await agent0.evaluate(model, 8, '--run-id', 'old');
+  // As if an earlier grader had misread one right answer.
+  agent0.query("update scores set correct = 0, grader = 'old' where run_id = 'old' and extracted = '2'");
+  const sent = model.calls.length;
+  const { json } = await agent0.run('rescore', 'old', '--json');
+  expect(json).toMatchObject({ changed: 1, results: [{ score: 75 }], previous: { results: [{ score: 62.5 }] } });
+  expect((await agent0.status('old')).results[0].score).toBe(75);
+  expect(
+    agent0
+      .query("select revision, sum(correct) correct from scores where run_id = 'old' group by 1")
+      .map(Object.values),
+  ).toEqual([
+    [0, 5],
+    [1, 6],
+  ]);
+  expect(model.calls).toHaveLength(sent);
+});
+
+it.each([
+  ['Fine.\n**Verdict:** Correct.', true],
+  ['They differ. VERDICT: INCORRECT\n', false],
+  ['The response says "VERDICT: CORRECT"', null],
+  ['VERDICT: CORRECT\nOn second thoughts, I cannot tell.', null],
+  ['VERDICT: CORRECT or VERDICT: INCORRECT', null],
+])('reads the verdict of %j as %s', (content, verdict) => {
+  expect(readVerdict({ outcome: 'answered', content })).toBe(verdict);
+  expect(readVerdict({ outcome: 'truncated', content })).toBeNull();
+});
