@@ -1,0 +1,145 @@
+// What the benchmarks share: the scripted endpoint of ../shared/tools, a scratch home and the real command line.
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunSummary } from '../../src/runs/result-types.ts';
+import type { Stack } from '../../src/runtime/supervisor-state.ts';
+
+const ROOT = resolve(import.meta.dirname, '../..');
+export const TOOLS = resolve(ROOT, '../shared/tools');
+export const CONCURRENCY = 64;
+
+if (!existsSync(TOOLS)) {
+  console.error(`The benchmarks need the scripted endpoint in ${TOOLS}.`);
+  process.exit(2);
+}
+
+export interface Stats {
+  requests: number;
+  status429: number;
+  abandoned: number;
+  duplicateCompletions: number;
+  distinctTasks: number;
+  firstRequestMs: number;
+  lastRequestMs: number;
+}
+
+export interface ScriptedEndpoint {
+  url: string;
+  stats(): Promise<Stats>;
+  close(): void;
+}
+
+/** Its true score is 80% on any multiple of five tasks. */
+export async function startEndpoint(flags: string): Promise<ScriptedEndpoint> {
+  const args = [join(TOOLS, 'endpoint.mjs'), '--port', '0', ...flags.split(' ').filter(Boolean)];
+  const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+  const [line] = (await once(createInterface(child.stdout), 'line')) as [string];
+  const url = line.split(' ').at(-1)!;
+  return {
+    url,
+    stats: async () => (await fetch(new URL('/stats', url))).json() as Promise<Stats>,
+    close: () => void child.kill(),
+  };
+}
+
+export class Home {
+  readonly folder = mkdtempSync(join(tmpdir(), 'agent0-bench-'));
+  private readonly env: NodeJS.ProcessEnv;
+
+  constructor(env: NodeJS.ProcessEnv = {}) {
+    const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI|AGENT0|TEMPORAL)_/.test(name));
+    this.env = { ...Object.fromEntries(inherited), AGENT0_HOME: this.folder, ...env };
+  }
+
+  tasks(count: number): string {
+    const file = join(this.folder, `tasks-${count}.jsonl`);
+    if (!existsSync(file))
+      writeFileSync(
+        file,
+        execFileSync(process.execPath, [join(TOOLS, 'make-tasks.mjs'), String(count)], { maxBuffer: 2 ** 30 }),
+      );
+    return file;
+  }
+
+  evalArgs({ url }: ScriptedEndpoint, count: number, ...flags: string[]): string[] {
+    return [
+      'eval',
+      '--dataset',
+      this.tasks(count),
+      '--base-url',
+      url,
+      '--model',
+      'test-model',
+      '--concurrency',
+      String(CONCURRENCY),
+      ...flags,
+    ];
+  }
+
+  start(...args: string[]): ChildProcess {
+    return spawn(process.execPath, [join(ROOT, 'bin/agent0'), ...args], {
+      cwd: this.folder,
+      env: this.env,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+  }
+
+  async json<Result = RunSummary>(...args: string[]): Promise<Result> {
+    const child = this.start(...args, ...(args[0] === 'temporal' ? ['-o', 'json'] : ['--json']));
+    const [stdout, stderr] = await Promise.all([text(child.stdout!), text(child.stderr!)]);
+    if (!stdout) throw new Error(`agent0 ${args.join(' ')} printed nothing:\n${stderr}`);
+    return JSON.parse(stdout) as Result;
+  }
+
+  async untilAtRest(runId: string): Promise<RunSummary> {
+    for (; ; await sleep(1000)) {
+      const summary = await this.json('status', runId);
+      if (summary.status !== 'running') return summary;
+    }
+  }
+
+  stack(): Stack {
+    return JSON.parse(readFileSync(join(this.folder, 'supervisor.json'), 'utf8')) as Stack;
+  }
+
+  async remove(): Promise<void> {
+    await this.json('down');
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
+
+/** Prints a figure, and makes the benchmark fail if it misses its target. */
+export function record(name: string, figure: string, met: boolean): void {
+  console.log(`${met ? 'met   ' : 'MISSED'} ${name}: ${figure}`);
+  if (!met) process.exitCode = 1;
+}
+
+/** Runs the scenarios named on the command line, or all of them. */
+export async function runScenarios(scenarios: Record<string, () => Promise<void>>): Promise<void> {
+  const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(scenarios);
+  console.log(`Scripted endpoint, concurrency ${CONCURRENCY}.`);
+  for (const name of names) {
+    if (!scenarios[name]) throw new Error(`No scenario "${name}". Choose from ${Object.keys(scenarios).join(', ')}.`);
+    await scenarios[name]();
+  }
+}
+
+export async function withRig(
+  flags: string,
+  work: (home: Home, endpoint: ScriptedEndpoint) => Promise<void>,
+  env?: NodeJS.ProcessEnv,
+): Promise<void> {
+  const [home, endpoint] = [new Home(env), await startEndpoint(flags)];
+  try {
+    await work(home, endpoint);
+  } finally {
+    endpoint.close();
+    await home.remove();
+  }
+}
