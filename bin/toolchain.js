@@ -13,6 +13,7 @@ const cacheDirectory = path.join(process.env.XDG_CACHE_HOME || path.join(os.home
 const HOW_TO_INSTALL = {
   node: `Node ${versions.node.atLeast} or later (https://nodejs.org)`,
   temporal: `the Temporal CLI ${versions.temporal.atLeast} or later (https://docs.temporal.io/cli)`,
+  postgres: `a PostgreSQL server, ${versions.postgres.atLeast} or later, for the tests (https://www.postgresql.org)`,
   python3: `Python ${versions.python3.atLeast} or later, but before ${versions.python3.below} (https://www.python.org)`,
 };
 

@@ -21,7 +21,6 @@ async function serve(address: string | null): Promise<void> {
     target: address ? embeddedTarget(address) : await clusterTarget(readEnvironment()),
     embedded: address !== null,
     servesSince: () => servesSince,
-    standalone: false,
     onBusy: (now) => tell({ type: 'pulse', busy: (busy = now) }),
   });
   process.on('SIGTERM', () => worker.drain());

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import assert from 'node:assert';
 import { join } from 'node:path';
 import {
   type ActivityInterceptorsFactory,
@@ -12,24 +12,25 @@ import { createModelActivities } from './activities/models.ts';
 import { createRunActivities } from './activities/runs.ts';
 import { createHome, readEnvironment } from './config/environment.ts';
 import { ModelAccess } from './rollout/model-access.ts';
-import { recordVanishedRuns, resumeInterruptedRuns } from './runtime/housekeeping.ts';
+import { keepHouse } from './runtime/housekeeping.ts';
 import { LocalModels } from './runtime/local-models.ts';
 import { log } from './runtime/logs.ts';
+import { serveMonitoring } from './runtime/monitoring.ts';
 import { keepRunsForAMonth, registerSearchAttributes } from './runtime/namespace.ts';
+import { Presence } from './runtime/presence.ts';
 import { connectClient, type TemporalTarget } from './runtime/temporal-target.ts';
-import type { Run } from './store/runs.ts';
 import { openStore } from './store/store.ts';
-import { CHECK_IN_MS } from './store/workers.ts';
 import { type Role, TASK_QUEUES } from './workflows/messages.ts';
 
 export interface WorkerSettings {
   roles: Role[];
   target: TemporalTarget;
+  /** Whether it is the embedded server's own worker. */
   embedded: boolean;
   /** Runs last asked for before this time get no calls. Zero serves them all. */
   servesSince: () => number;
-  /** Started by `agent0 worker`, with no supervisor. */
-  standalone: boolean;
+  /** Where to serve /metrics and /healthz, in place of AGENT0_METRICS. */
+  metrics?: string;
   onBusy?: (busy: boolean) => void;
 }
 
@@ -58,7 +59,7 @@ export async function startWorker({
   target,
   embedded,
   servesSince,
-  standalone,
+  metrics,
   onBusy,
 }: WorkerSettings): Promise<RunningWorker> {
   const logger = new DefaultLogger('WARN', ({ level, message, meta }) =>
@@ -79,7 +80,7 @@ export async function startWorker({
     embedded && keepRunsForAMonth(client),
   ]);
   const localModels = new LocalModels(createHome(environment));
-  const serves = async ({ askedAt }: Run): Promise<boolean> => askedAt >= servesSince() || store.workers.anyAlive();
+  const presence = new Presence(store, servesSince, { callsModels: roles.includes('models'), announces: !embedded });
 
   const byRole: Record<Role, Partial<WorkerOptions>> = {
     control: {
@@ -90,7 +91,7 @@ export async function startWorker({
       maxConcurrentWorkflowTaskPolls: 4,
     },
     models: {
-      activities: createModelActivities({ store, models: new ModelAccess(localModels), serves }),
+      activities: createModelActivities({ store, models: new ModelAccess(store, presence.id, localModels), presence }),
       maxConcurrentActivityTaskExecutions: 1000,
     },
   };
@@ -108,27 +109,28 @@ export async function startWorker({
       }),
     ),
   );
-  const polling = Promise.all(workers.map((worker) => worker.run()));
 
-  const id = randomUUID();
-  const keepHouse = async (): Promise<void> => {
-    if (standalone) await store.workers.checkIn(id);
-    if (servesSince() === 0) await resumeInterruptedRuns(store, client);
-    await recordVanishedRuns(store, client);
-  };
-  if (standalone) await store.workers.checkIn(id);
-  const chores = setInterval(
-    () => void keepHouse().catch((error: unknown) => log('warn', 'Housekeeping failed', { error })),
-    CHECK_IN_MS,
-  );
+  const chores = keepHouse(store, client, presence, () => servesSince() === 0);
+  const isPolling = (): boolean => workers.every((worker) => worker.getState() === 'RUNNING');
+  const monitoringAddress = metrics ?? environment.AGENT0_METRICS;
+  if (monitoringAddress) {
+    await serveMonitoring(monitoringAddress, {
+      polling: async () => assert.ok(isPolling()),
+      store: () => store.workers.alive(),
+      temporal: () => client.workflowService.getSystemInfo({}),
+    });
+  }
+  await presence.checkIn();
+  const polling = Promise.all(workers.map((worker) => worker.run()));
+  log('info', 'Polling', { roles, address: target.connectionOptions.address, worker: presence.id });
 
   return {
     drain: () => {
+      if (!isPolling()) return;
+      log('info', 'Draining: no call starts, and those in flight are saved');
       clearInterval(chores);
-      for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+      for (const worker of workers) worker.shutdown();
     },
-    ended: polling
-      .then(() => (standalone ? store.workers.checkOut(id) : undefined))
-      .finally(() => localModels.stopAll()),
+    ended: polling.then(() => presence.checkOut()).finally(() => localModels.stopAll()),
   };
 }

@@ -143,3 +143,7 @@ export async function withRig(
     await home.remove();
   }
 }
+
+export function median(values: number[]): number {
+  return values.toSorted((left, right) => left - right)[Math.floor(values.length / 2)]!;
+}

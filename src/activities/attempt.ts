@@ -1,7 +1,7 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { BadInput, messageOf } from '../errors.ts';
 import { LeaseLost } from '../rollout/round-end.ts';
-import { isPassingStoreError } from '../store/sqlite.ts';
+import { isPassingStoreError } from '../store/errors.ts';
 
 const HEARTBEAT_MS = 500;
 

@@ -10,7 +10,7 @@ import { Round } from '../rollout/round.ts';
 import { targetOf } from '../rollout/target.ts';
 import { INTERRUPTED } from '../runs/liveness.ts';
 import type { ModelRole } from '../runs/types.ts';
-import type { Run } from '../store/runs.ts';
+import type { Presence } from '../runtime/presence.ts';
 import type { Store } from '../store/store.ts';
 import { activity, type Attempt } from './attempt.ts';
 import { ProgressReporter } from './progress-reporter.ts';
@@ -28,8 +28,7 @@ export interface ModelActivities {
 export interface ModelDependencies {
   store: Store;
   models: ModelAccess;
-  /** Whether anybody has asked this worker to spend on the run. */
-  serves: (run: Run) => Promise<boolean>;
+  presence: Presence;
 }
 
 interface Holder {
@@ -40,7 +39,7 @@ interface Holder {
   holdsLease: () => Promise<boolean>;
 }
 
-export function createModelActivities({ store, models, serves }: ModelDependencies): ModelActivities {
+export function createModelActivities({ store, models, presence }: ModelDependencies): ModelActivities {
   /** Attempts in this process that may still have calls in flight, by shard. */
   const unfinished = new Map<string, Promise<unknown>>();
 
@@ -50,7 +49,7 @@ export function createModelActivities({ store, models, serves }: ModelDependenci
     work: (caller: Caller, access: Access, reporter: ProgressReporter) => Promise<RoundEnd>,
   ): Promise<RoundEnd> {
     const run = await store.runs.get(runId);
-    if (!(await serves(run))) return { kind: 'pause', cause: 'interrupted', reason: INTERRUPTED };
+    if (!(await presence.serves(run.askedAt))) return { kind: 'pause', cause: 'interrupted', reason: INTERRUPTED };
 
     const [stop, drop] = [new AbortController(), new AbortController()];
     setMaxListeners(0, stop.signal, drop.signal);
@@ -62,7 +61,7 @@ export function createModelActivities({ store, models, serves }: ModelDependenci
     };
 
     const target = targetOf(run, role);
-    const reporter = new ProgressReporter(store, runId, holder, attempt, () => drop.abort());
+    const reporter = new ProgressReporter({ store, presence }, runId, holder, attempt, () => drop.abort());
     let end: RoundEnd | undefined;
     try {
       end = await models.use(run, target, stop.signal, reporter.setWait, (access) => {
@@ -92,7 +91,7 @@ export function createModelActivities({ store, models, serves }: ModelDependenci
         const round = new Round(
           caller,
           JOBS[role](store, caller.options.run, await store.shards.get(runId, shard)),
-          access,
+          access.lane,
         );
         reporter.watch(() => ({
           saved: round.saved,
@@ -111,10 +110,10 @@ export function createModelActivities({ store, models, serves }: ModelDependenci
     preflight: activity(async ({ runId, role, acceptModelChange }, attempt) => {
       await store.ledger.writeOff(runId, { holder: PREFLIGHT });
       const holder = { runId, role, holder: PREFLIGHT, attempt, holdsLease: async () => true };
-      return withCaller(holder, async (caller, { health, governor }, reporter) => {
+      return withCaller(holder, async (caller, { lane, governor }, reporter) => {
         reporter.watch(() => ({ waitingFor: governor.waitingFor ?? `the ${role}'s reply to a test request` }));
         await preflight(caller, acceptModelChange);
-        health.trust();
+        lane.health.trust();
         return { kind: 'done' };
       });
     }),

@@ -1,5 +1,6 @@
 import { waitReason } from '../rollout/patience.ts';
 import type { RoundEnd } from '../rollout/round-end.ts';
+import type { Presence } from '../runtime/presence.ts';
 import type { Store } from '../store/store.ts';
 import type { ShardUpdate } from '../workflows/messages.ts';
 import type { Attempt } from './attempt.ts';
@@ -24,13 +25,21 @@ export class ProgressReporter {
   private closed = false;
   private readonly timer = setInterval(() => void this.tick().catch(this.ignore), TICK_MS);
   private readonly store: Store;
+  private readonly presence: Presence;
   private readonly runId: string;
   private readonly holder: string;
   private readonly attempt: Attempt;
   private readonly onAbandoned: () => void;
 
-  constructor(store: Store, runId: string, holder: string, attempt: Attempt, onAbandoned: () => void) {
+  constructor(
+    { store, presence }: { store: Store; presence: Presence },
+    runId: string,
+    holder: string,
+    attempt: Attempt,
+    onAbandoned: () => void,
+  ) {
     this.store = store;
+    this.presence = presence;
     this.runId = runId;
     this.holder = holder;
     this.attempt = attempt;
@@ -78,7 +87,12 @@ export class ProgressReporter {
   private signal(update: Omit<ShardUpdate, 'shard'>): void {
     const send = async (): Promise<void> => {
       const { saved } = await this.store.runs.get(this.runId);
-      const message: ShardUpdate = { shard: this.holder, runSaved: saved, ...update };
+      const message: ShardUpdate = {
+        shard: this.holder,
+        runSaved: saved,
+        workers: await this.presence.modelWorkers(),
+        ...update,
+      };
       await this.attempt.context.client.workflow.getHandle(this.runId).signal('shardUpdate', message);
     };
     send().catch(this.ignore);

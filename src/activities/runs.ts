@@ -8,6 +8,7 @@ import { namesShard } from '../runs/sharding.ts';
 import { summarize } from '../runs/summary.ts';
 import type { RunSummary } from '../runs/result-types.ts';
 import type { RunState } from '../runs/types.ts';
+import { log } from '../runtime/logs.ts';
 import type { Store } from '../store/store.ts';
 import { activity } from './attempt.ts';
 
@@ -97,6 +98,7 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
     }),
 
     failShard: activity(async ({ runId, shard, error }) => {
+      log('warn', 'Shard failed', { runId, shard, error });
       await store.shards.setState(runId, shard, 'failed', error);
       await store.ledger.writeOff(runId, { holder: shard });
       await store.notes.setWait(runId, shard, null);
@@ -105,7 +107,10 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
     abandonCalls: activity((runId) => store.runs.abandon(runId)),
 
     report: activity(async ({ runId, state }) => {
-      if (state) await store.runs.setState(runId, state);
+      if (state) {
+        await store.runs.setState(runId, state);
+        log('info', 'Run stands still', { runId, ...state });
+      }
       return reportOn(runId);
     }),
   };

@@ -30,5 +30,5 @@ export async function requireRun({ store, home }: Installation, runId: string): 
 
 export async function currentSummary({ store, home }: Installation, run: Run): Promise<RunSummary> {
   const summary = await summarize(store, run);
-  return supervisorIsAlive(home) || (await store.workers.anyAlive()) ? summary : asSeenWithNoWorker(summary);
+  return supervisorIsAlive(home) || (await store.workers.alive()).length > 0 ? summary : asSeenWithNoWorker(summary);
 }

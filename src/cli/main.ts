@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { BadInput, messageOf } from '../errors.ts';
 import { ownPackage } from '../runs/provenance.ts';
-import { isPassingStoreError } from '../store/sqlite.ts';
+import { isPassingStoreError } from '../store/errors.ts';
 import { addCancelCommand } from './cancel.ts';
 import { addDoctorCommand } from './doctor.ts';
 import { addDownCommand } from './down.ts';
@@ -51,7 +51,7 @@ try {
     process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
   } else {
     const advice = isPassingStoreError(error)
-      ? '. Check that the disk of AGENT0_HOME has room. Nothing already saved is lost.'
+      ? '. Check that the store is reachable and its disk has room. Nothing already saved is lost.'
       : '';
     note(`error: ${messageOf(error)}${advice}`);
     if (process.env.AGENT0_DEBUG) console.error(error);

@@ -15,7 +15,8 @@ export interface Session {
 export async function openSession({ environment, store }: Installation, { stay = false } = {}): Promise<Session> {
   const onCluster = usesOwnCluster(environment);
   const cluster = onCluster ? await connectClient(await clusterTarget(environment)) : undefined;
-  if (cluster && !stay && (await store.workers.anyAlive())) return { client: cluster, supervisor: undefined };
+  if (cluster && !stay && (await store.workers.alive()).some(({ servesSince }) => servesSince === 0))
+    return { client: cluster, supervisor: undefined };
 
   const [supervisor] = await Promise.all([attach(environment, { stay }), import('@temporalio/client')]);
   const { address } = supervisor.stack;

@@ -6,7 +6,7 @@ import { attach } from '../runtime/supervisor-client.ts';
 import { supervisorIsAlive } from '../runtime/supervisor-state.ts';
 import { clusterTarget, embeddedTarget, type TemporalTarget, usesOwnCluster } from '../runtime/temporal-target.ts';
 import { type Role, ROLES, TASK_QUEUES } from '../workflows/messages.ts';
-import { note, withExamples } from './output.ts';
+import { withExamples } from './output.ts';
 
 /** A role goes by its own name or by its task queue's. */
 function parseRoles(given: string[]): Role[] {
@@ -29,12 +29,11 @@ async function findTarget(environment: Environment): Promise<TemporalTarget> {
   );
 }
 
-async function work(options: { roles?: string[] }): Promise<void> {
+async function work(options: { roles?: string[]; metrics?: string }): Promise<void> {
   const roles = parseRoles(options.roles ?? ROLES);
   const target = await findTarget(readEnvironment());
   const { startWorker } = await import('../worker.ts');
-  const worker = await startWorker({ roles, target, embedded: false, servesSince: () => 0, standalone: true });
-  note(`Polling ${roles.map((role) => TASK_QUEUES[role]).join(' and ')} at ${target.connectionOptions.address}.`);
+  const worker = await startWorker({ roles, target, embedded: false, servesSince: () => 0, metrics: options.metrics });
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => worker.drain());
   await worker.ended;
 }
@@ -43,10 +42,11 @@ export function addWorkerCommand(program: Command): void {
   const worker = program
     .command('worker')
     .description('run a worker in the foreground, for a cluster or beside `agent0 up`')
-    .option('--roles <roles...>', `which of ${ROLES.join(', ')} to serve (default: all)`);
+    .option('--roles <roles...>', `which of ${ROLES.join(', ')} to serve (default: all)`)
+    .option('--metrics <address>', 'serve /metrics and /healthz on this port of loopback, or at HOST:PORT');
   withExamples(
     worker.action(work),
     'TEMPORAL_ADDRESS=temporal.internal:7233 agent0 worker',
-    'agent0 worker --roles models',
+    'agent0 worker --roles models --metrics 9464',
   );
 }

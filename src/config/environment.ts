@@ -43,7 +43,7 @@ export function createHome(environment: Environment): string {
 export function withoutKeys(keys: readonly string[] = []): NodeJS.ProcessEnv {
   return Object.fromEntries(
     Object.entries(process.env).filter(
-      ([name, value = '']) => !/API_KEY|^TEMPORAL_/.test(name) && !keys.includes(value),
+      ([name, value = '']) => !/API_KEY|^TEMPORAL_|^AGENT0_(DATABASE|WEBHOOK)_URL/.test(name) && !keys.includes(value),
     ),
   );
 }

@@ -21,17 +21,19 @@ export class Bucket {
   private fullAt = Infinity;
 
   /** How long until `cost` can be spent; 0 while the endpoint has stated no limit. */
-  waitFor(cost: number, now: number): number {
+  waitFor(cost: number, now: number, mayBurst = true): number {
     if (!this.newest) return 0;
     this.refill(now);
     const needed = Math.min(this.capacity, cost + Math.floor(this.capacity * MARGIN));
+    if (!mayBurst) this.level = Math.min(this.level, needed + cost);
     return Math.max(0, Math.min((needed - this.level) / this.perMs, this.fullAt - now));
   }
 
-  spend(cost: number, now: number): Mark {
+  /** Each of the other `workers` is taken to spend as much at the same time. */
+  spend(cost: number, now: number, workers = 1): Mark {
     this.refill(now);
-    this.level -= cost;
-    this.spent += cost;
+    this.level -= cost * workers;
+    this.spent += cost * workers;
     return { at: now, spentThrough: this.spent, cost };
   }
 

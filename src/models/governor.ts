@@ -20,6 +20,16 @@ export type Admission =
   | { kind: 'wait'; forMs: number; reason: string }
   | { kind: 'withdrawn' };
 
+/** The other workers on the same endpoint. */
+export interface Company {
+  /** How many want to send just now, this one included. Each takes an equal part of the rate. */
+  workers: number;
+  /** Others have been sending, so what looks saved up may be gone, and calls go evenly instead of in a burst. */
+  shared: boolean;
+  /** What remains of a wait that one of them was told to keep. */
+  holdForMs: number;
+}
+
 interface Waiter extends Demand {
   answer: (admission: Admission) => void;
 }
@@ -34,6 +44,8 @@ export class Governor {
   private soloInFlight = false;
   private refusalsInARow = 0;
   private hold = { until: 0, reason: '' };
+  private company: Company = { workers: 1, shared: false, holdForMs: 0 };
+  private companyHoldUntil = 0;
   private timer: NodeJS.Timeout | undefined;
 
   /** Why calls are being held back just now, if they are. */
@@ -60,9 +72,19 @@ export class Governor {
     });
   }
 
+  get holdForMs(): number {
+    return Math.max(0, this.hold.until - performance.now());
+  }
+
+  keepCompany(company: Company): void {
+    this.company = company;
+    this.companyHoldUntil = performance.now() + company.holdForMs;
+    this.dispatch();
+  }
+
   /** For when a person asks to go on: they may have raised the limit. */
   forgetLongHold(): void {
-    if (this.hold.until - performance.now() > LONGEST_WAIT_MS) this.hold.until = 0;
+    if (this.holdForMs > LONGEST_WAIT_MS) this.hold.until = 0;
   }
 
   private dispatch(): void {
@@ -87,15 +109,16 @@ export class Governor {
   private longestWait({ tokens }: Demand, now: number): { forMs: number; reason: string } {
     return [
       { forMs: this.hold.until - now, reason: this.hold.reason },
-      { forMs: this.requests.waitFor(1, now), reason: "the endpoint's rate limit on requests" },
-      { forMs: this.tokens.waitFor(tokens, now), reason: "the endpoint's rate limit on tokens" },
+      { forMs: this.companyHoldUntil - now, reason: "the endpoint's rate limit, which another worker ran into" },
+      { forMs: this.requests.waitFor(1, now, !this.company.shared), reason: "the endpoint's rate limit on requests" },
+      { forMs: this.tokens.waitFor(tokens, now, !this.company.shared), reason: "the endpoint's rate limit on tokens" },
       { forMs: this.pace.waitFor(now), reason: "the endpoint's rate limit" },
     ].reduce((longest, wait) => (wait.forMs > longest.forMs ? wait : longest));
   }
 
   private start({ tokens, alone = false }: Demand, sentAt: number): Admission {
-    const requestMark = this.requests.spend(1, sentAt);
-    const tokenMark = this.tokens.spend(tokens, sentAt);
+    const requestMark = this.requests.spend(1, sentAt, this.company.workers);
+    const tokenMark = this.tokens.spend(tokens, sentAt, this.company.workers);
     this.pace.started(sentAt);
     this.inFlight++;
     this.soloInFlight = alone;

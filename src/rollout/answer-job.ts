@@ -10,7 +10,7 @@ export function answerJob(store: Store, run: Run, shard: Shard): Job {
   const benchmark = settingsOf(run.settings, shard.benchmark);
   const { repeats } = benchmark;
   return {
-    noun: 'samples',
+    noun: 'its samples',
     async missing() {
       const finished = new Set(
         (await store.episodes.finished(run.id, shard)).map(({ task, repeat }) => task * repeats + repeat),
@@ -25,8 +25,8 @@ export function answerJob(store: Store, run: Run, shard: Shard): Job {
         .filter(({ key }) => !finished.has(key.task * repeats + key.repeat));
     },
     request: ({ task, key }) => directRequest(run.settings, benchmark, {}, task, key.repeat),
-    async save({ key }, reply, charge, latencyMs) {
-      await store.episodes.saveReply(key, reply, latencyMs, charge);
+    async save({ key }, received) {
+      await store.episodes.saveReply(key, received);
       return undefined;
     },
     saveFailures: (failures) => store.episodes.saveFailures(failures),

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ModelClient } from '../models/client.ts';
 import type { Governor } from '../models/governor.ts';
+import { callsInFlight, countCall } from '../models/metrics.ts';
 import { costOf, formatUsd } from '../models/prices.ts';
 import { estimateTokens, mostPromptTokens, promptText } from '../models/tokens.ts';
-import type { CallResult, Fault, ModelRequest, Reply, Usage } from '../models/types.ts';
+import type { CallResult, Fault, ModelRequest, Usage } from '../models/types.ts';
+import type { Received } from '../store/episodes.ts';
 import type { Charge } from '../store/ledger.ts';
 import type { Run } from '../store/runs.ts';
-import { isPassingStoreError } from '../store/sqlite.ts';
+import { isPassingStoreError } from '../store/errors.ts';
 import type { Store } from '../store/store.ts';
 import { Interruption } from './round-end.ts';
 import type { Target } from './target.ts';
@@ -27,7 +29,7 @@ export interface CallerOptions {
   assertMayCall: () => Promise<void>;
 }
 
-export type Sent = { reply: Reply; charge: Charge; latencyMs: number; fault?: never } | { fault: Fault; reply?: never };
+export type Sent = (Received & { fault?: never }) | { fault: Fault; reply?: never };
 
 /** Sends a run's requests under the endpoint's rate limit and the run's budget. No model call takes another way. */
 export class Caller {
@@ -102,13 +104,16 @@ export class Caller {
       stop.signal.throwIfAborted();
       const started = Date.now();
       this.inFlight++;
-      result = await client.call(request, drop).finally(() => this.inFlight--);
-      if (result.fault) return { fault: result.fault };
-      return {
-        reply: result.reply,
-        charge: this.chargeFor(result.reply.usage, reservation),
-        latencyMs: Date.now() - started,
-      };
+      callsInFlight.inc();
+      result = await client.call(request, drop);
+      this.inFlight--;
+      callsInFlight.dec();
+      const receivedAt = Date.now();
+      const charge = result.reply && this.chargeFor(result.reply.usage, reservation);
+      countCall(request.model, result, receivedAt - started, charge?.costUsd ?? null);
+      return result.fault
+        ? { fault: result.fault }
+        : { reply: result.reply, charge: charge!, latencyMs: receivedAt - started, receivedAt };
     } finally {
       admission.finish(result);
       const id = reservation;

@@ -1,8 +1,8 @@
-import type { Fault, ModelRequest, Reply } from '../models/types.ts';
+import type { Fault, ModelRequest } from '../models/types.ts';
 import { settingsOf } from '../runs/settings.ts';
 import type { Shard } from '../runs/types.ts';
 import type { StoredTask } from '../store/datasets.ts';
-import type { Charge } from '../store/ledger.ts';
+import type { Received } from '../store/episodes.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import type { EpisodeKey } from '../store/tables.ts';
@@ -19,7 +19,7 @@ export interface Job {
   missing(): Promise<Episode[]>;
   request(episode: Episode): Promise<ModelRequest> | ModelRequest;
   /** Saves the reply with its charge. Returns a fault if the reply is of no use. */
-  save(episode: Episode, reply: Reply, charge: Charge, latencyMs: number): Promise<Fault | undefined>;
+  save(episode: Episode, received: Received): Promise<Fault | undefined>;
   saveFailures(failures: (EpisodeKey & { message: string })[]): Promise<void>;
 }
 

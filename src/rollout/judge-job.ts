@@ -10,7 +10,7 @@ export function judgeJob(store: Store, run: Run, shard: Shard): Job {
   const judge = run.settings.judge!;
   const { rubric } = settingsOf(run.settings, shard.benchmark);
   return {
-    noun: "of the judge's calls",
+    noun: "the judge's calls",
     async missing() {
       const tasks = await tasksOf(store, run, shard);
       const keys = await store.judgements.missing(run, judge, shard);
@@ -23,7 +23,7 @@ export function judgeJob(store: Store, run: Run, shard: Shard): Job {
         sampling: JUDGE_SAMPLING,
       };
     },
-    async save({ key }, reply, charge) {
+    async save({ key }, { reply, charge }) {
       const verdict = readVerdict(reply);
       await store.judgements.save(
         { ...key, correct: verdict === null ? null : verdict ? 1 : 0, explanation: reply.content },

@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import { type Endpoint, resolveEndpoint } from '../config/endpoints.ts';
 import { readEnvironment } from '../config/environment.ts';
 import { ModelClient } from '../models/client.ts';
@@ -6,30 +5,29 @@ import { Governor } from '../models/governor.ts';
 import { localName } from '../models/local-name.ts';
 import type { LocalModels } from '../runtime/local-models.ts';
 import type { Run } from '../store/runs.ts';
-import { Health } from './health.ts';
-import type { RunShare } from './round.ts';
+import type { Store } from '../store/store.ts';
+import { Lane } from './lane.ts';
 import type { Target } from './target.ts';
 
-const FORGET_RUN_AFTER_MS = 10 * 60_000;
+const FORGET_LANE_AFTER_MS = 10 * 60_000;
 
-export interface Access extends RunShare {
+export interface Access {
   client: ModelClient;
   governor: Governor;
+  lane: Lane;
 }
 
-interface SharedByRun extends RunShare {
-  users: number;
-  baseUrl?: string;
-  forget?: NodeJS.Timeout;
-}
-
-/** A worker's way to the models: one governor for each endpoint and model, and one set of slots for each model of a run. */
+/** A worker's way to the models: one governor for each endpoint and model, and one lane for each model of a run. */
 export class ModelAccess {
   private readonly governors = new Map<string, Governor>();
-  private readonly runs = new Map<string, SharedByRun>();
+  private readonly lanes = new Map<string, Lane>();
+  private readonly store: Store;
+  private readonly workerId: string;
   private readonly localModels: LocalModels;
 
-  constructor(localModels: LocalModels) {
+  constructor(store: Store, workerId: string, localModels: LocalModels) {
+    this.store = store;
+    this.workerId = workerId;
     this.localModels = localModels;
   }
 
@@ -42,32 +40,31 @@ export class ModelAccess {
     work: (access: Access) => Promise<Result>,
   ): Promise<Result> {
     const { endpoint, model } = target;
-    if (endpoint) return this.share(run, target, resolveEndpoint(endpoint, readEnvironment()), work);
-    return this.localModels.use(localName(model)!, signal, onWait, (served) => this.share(run, target, served, work));
+    if (endpoint) return this.inLane(run, target, resolveEndpoint(endpoint, readEnvironment()), work);
+    return this.localModels.use(localName(model)!, signal, onWait, (served) => this.inLane(run, target, served, work));
   }
 
-  private async share<Result>(
+  private async inLane<Result>(
     run: Run,
     target: Target,
     endpoint: Endpoint,
     work: (access: Access) => Promise<Result>,
   ): Promise<Result> {
-    const name = `${endpoint.baseUrl} ${target.model}`; // providers set their limits by model
-    const governor = this.governors.get(name) ?? new Governor();
-    this.governors.set(name, governor);
-
-    const key = `${target.role} ${run.id}`;
-    const shared: SharedByRun = this.runs.get(key) ?? { slots: pLimit(1), health: new Health(), users: 0 };
-    this.runs.set(key, shared);
-    shared.slots.concurrency = run.limits.concurrency;
-    if (shared.baseUrl !== endpoint.baseUrl) shared.health.doubt(); // another server may hold other weights
-    shared.baseUrl = endpoint.baseUrl;
-    shared.users++;
-    clearTimeout(shared.forget);
+    // Providers set their limits by model. A new URL makes a new lane, which checks the weights before it calls.
+    const names = {
+      endpoint: `${endpoint.baseUrl} ${target.model}`,
+      worker: this.workerId,
+      lane: `${target.role} ${run.id}`,
+    };
+    const governor = this.governors.get(names.endpoint) ?? new Governor();
+    this.governors.set(names.endpoint, governor);
+    const key = `${names.endpoint} ${names.lane}`;
+    const lane = this.lanes.get(key) ?? new Lane(this.store, governor, names);
+    this.lanes.set(key, lane);
     try {
-      return await work({ client: new ModelClient(endpoint), governor, slots: shared.slots, health: shared.health });
+      return await lane.use(run.limits.concurrency, () => work({ client: new ModelClient(endpoint), governor, lane }));
     } finally {
-      if (--shared.users === 0) shared.forget = setTimeout(() => this.runs.delete(key), FORGET_RUN_AFTER_MS).unref();
+      setTimeout(() => this.lanes.get(key)?.idle && this.lanes.delete(key), FORGET_LANE_AFTER_MS).unref();
     }
   }
 }

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LimitFunction } from 'p-limit';
 import { excerpt } from '../errors.ts';
 import { declinedReply } from '../models/read-reply.ts';
 import type { Fault, FaultKind, ModelRequest, Reply } from '../models/types.ts';
 import type { Caller } from './caller.ts';
-import type { Health } from './health.ts';
 import type { Episode, Job } from './job.ts';
+import type { Lane } from './lane.ts';
 import { warningsFor } from './reply-warnings.ts';
 import { Interruption, type RoundEnd } from './round-end.ts';
 import { adapt } from './target.ts';
@@ -16,13 +15,6 @@ const FIRST_BACKOFF_MS = 250;
 /** The endpoint turned this very request down, and will again. */
 const FINAL = new Set<FaultKind>(['rejected', 'token-field', 'forbidden']);
 
-/** What a worker's shards of one run have in common. */
-export interface RunShare {
-  /** A slot is held until the reply is saved, so a crash repeats at most `concurrency` calls. */
-  slots: LimitFunction;
-  health: Health;
-}
-
 /** One try at a shard: asks the store what is missing, calls the model for it, and saves each reply as it arrives. */
 export class Round {
   saved = 0;
@@ -31,12 +23,12 @@ export class Round {
   private readonly noted = new Set<string>();
   private readonly caller: Caller;
   private readonly job: Job;
-  private readonly share: RunShare;
+  private readonly lane: Lane;
 
-  constructor(caller: Caller, job: Job, share: RunShare) {
+  constructor(caller: Caller, job: Job, lane: Lane) {
     this.caller = caller;
     this.job = job;
-    this.share = share;
+    this.lane = lane;
   }
 
   /** `onAllStarted` is called once every episode has had its turn, so that the shard no longer fills the slots. */
@@ -45,14 +37,14 @@ export class Round {
     const missing = await this.job.missing();
     this.total = missing.length;
     const episodes = missing.map((episode) => this.runEpisode(episode).catch((error: unknown) => stop.abort(error)));
-    void this.share.slots(() => stop.signal.aborted || onAllStarted());
+    void this.lane.slots(() => stop.signal.aborted || onAllStarted());
     await Promise.all(episodes);
     if (this.saved === this.total) return { kind: 'done' };
 
     try {
       stop.signal.throwIfAborted();
-      this.share.health.doubt();
-      await this.share.health.ensure(this.caller);
+      this.lane.health.doubt();
+      await this.lane.health.ensure(this.caller);
     } catch (error) {
       if (!(error instanceof Interruption)) throw error;
       if (error.end.kind !== 'outage') return error.end;
@@ -68,7 +60,7 @@ export class Round {
     for (let tries = 1; ; tries++) {
       // Only when it overflows with the context to itself is the prompt to blame.
       const alone = tries === TRIES_PER_ROUND && this.faults.get(episode)?.kind === 'shared-overflow';
-      const fault = await this.share.slots(() => this.call(episode, alone));
+      const fault = await this.lane.slots(() => this.call(episode, alone));
       if (!fault) return;
       this.faults.set(episode, fault);
       if (tries === TRIES_PER_ROUND || FINAL.has(fault.kind) || fault.kind === 'timeout') return;
@@ -80,18 +72,20 @@ export class Round {
   private async call(episode: Episode, alone: boolean): Promise<Fault | undefined> {
     const { run, target, stop } = this.caller.options;
     stop.signal.throwIfAborted();
-    await this.share.health.ensure(this.caller);
+    await this.lane.health.ensure(this.caller);
     const request = adapt(await this.job.request(episode), target.preflight?.adaptations);
 
     const sent = await this.caller.send(request, alone);
     const reply = sent.fault ? declined(sent.fault, alone) : sent.reply;
-    this.share.health.record(reply !== undefined, run.limits.concurrency);
+    this.lane.health.record(reply !== undefined, run.limits.concurrency);
     if (!reply) return sent.fault;
 
-    const { charge, latencyMs } = sent.fault ? { charge: this.caller.chargeFor(reply.usage), latencyMs: 0 } : sent;
+    const received = sent.fault
+      ? { reply, charge: this.caller.chargeFor(reply.usage), latencyMs: 0, receivedAt: Date.now() }
+      : sent;
     const unusable = await this.caller.keep(async () => {
       if (sent.reply) await this.takeNotes(request, reply);
-      return this.job.save(episode, reply, charge, latencyMs);
+      return this.job.save(episode, received);
     });
     if (unusable) return unusable;
     this.faults.delete(episode);
@@ -119,7 +113,7 @@ export class Round {
     const [{ task }, { message }] = [...this.faults][0]!;
     return {
       kind: 'failing',
-      reason: `${this.faults.size} ${this.job.noun} errored, such as task ${excerpt(task.id, 80)} (${message})`,
+      reason: `${this.faults.size} of ${this.job.noun} errored, such as task ${excerpt(task.id, 80)} (${message})`,
       progressed: this.saved > 0,
       final: [...this.faults.values()].every(({ kind }) => FINAL.has(kind)),
     };

@@ -1,9 +1,32 @@
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import { messageOf } from '../errors.ts';
 import type { Store } from '../store/store.ts';
+import { CHECK_IN_MS } from '../store/workers.ts';
 import { TASK_QUEUES } from '../workflows/messages.ts';
+import { log } from './logs.ts';
+import type { Presence } from './presence.ts';
+
+/** Starts a worker's recurring chores. */
+export function keepHouse(store: Store, client: Client, presence: Presence, servesAll: () => boolean): NodeJS.Timeout {
+  let busy = false;
+  const warn = (error: unknown): void => log('warn', 'Housekeeping failed', { error: messageOf(error) });
+  const chores = async (): Promise<void> => {
+    await store.workers.forgetTheDeparted();
+    if (servesAll()) await resumeInterruptedRuns(store, client);
+    await recordVanishedRuns(store, client);
+  };
+  return setInterval(() => {
+    presence.checkIn().catch(warn);
+    if (busy) return;
+    busy = true;
+    void chores()
+      .catch(warn)
+      .finally(() => (busy = false));
+  }, CHECK_IN_MS);
+}
 
 /** What a worker that serves every run does for those that an on-demand one would not touch. */
-export async function resumeInterruptedRuns(store: Store, client: Client): Promise<void> {
+async function resumeInterruptedRuns(store: Store, client: Client): Promise<void> {
   for (const run of await store.runs.list(['paused'])) {
     if (run.pauseCause !== 'interrupted') continue;
     const start = { workflowId: run.id, taskQueue: TASK_QUEUES.control, args: [{}] };
@@ -12,7 +35,7 @@ export async function resumeInterruptedRuns(store: Store, client: Client): Promi
 }
 
 /** A workflow that is terminated from outside has no chance to record it. */
-export async function recordVanishedRuns(store: Store, client: Client): Promise<void> {
+async function recordVanishedRuns(store: Store, client: Client): Promise<void> {
   for (const { id, askedAt } of await store.runs.list(['running'])) {
     if (askedAt === 0) continue; // registered by a command that is about to start its workflow
     const status = await client.workflow

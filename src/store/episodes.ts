@@ -1,9 +1,10 @@
 import { type Selectable, sql } from 'kysely';
 import type { Reply } from '../models/types.ts';
 import type { Shard } from '../runs/types.ts';
-import { applyCharge, type Charge } from './ledger.ts';
-import { inChunks, Repository } from './repository.ts';
-import type { EpisodeKey, Tables } from './tables.ts';
+import { Batcher } from './batcher.ts';
+import { applyCharges, type Charge } from './ledger.ts';
+import { inChunks, Repository, ROWS_PER_INSERT } from './repository.ts';
+import type { Database, EpisodeKey, Tables } from './tables.ts';
 
 export type StoredReply = Selectable<Tables['replies']>;
 export type Score = Tables['scores'];
@@ -12,9 +13,24 @@ export function inShard(runId: string, { benchmark, firstTask, taskCount }: Shar
   return sql<boolean>`run_id = ${runId} and benchmark = ${benchmark} and task >= ${firstTask} and task < ${firstTask + taskCount}`;
 }
 
+/** A reply as it arrived, with what it cost. */
+export interface Received {
+  reply: Reply;
+  charge: Charge;
+  latencyMs: number;
+  receivedAt: number;
+}
+
+interface Saving {
+  row: StoredReply;
+  charge: Charge;
+}
+
 export class Episodes extends Repository {
+  private readonly batcher = new Batcher<Saving>(ROWS_PER_INSERT, (batch) => this.commit(batch));
+
   /** The first write of a key wins. A second reply was paid for all the same, so it is still charged. */
-  async saveReply(key: EpisodeKey, reply: Reply, latencyMs: number, charge: Charge): Promise<void> {
+  saveReply(key: EpisodeKey, { reply, charge, latencyMs, receivedAt }: Received): Promise<void> {
     const { usage, served, ...text } = reply;
     const row = {
       ...key,
@@ -27,15 +43,27 @@ export class Episodes extends Repository {
       servedModel: served.model,
       provider: served.provider,
       fingerprint: served.fingerprint,
-      savedAt: Date.now(),
+      savedAt: receivedAt,
     };
-    await this.db.transaction().execute(async (transaction) => {
-      const { numInsertedOrUpdatedRows } = await transaction
-        .insertInto('replies')
-        .values(row)
-        .onConflict((conflict) => conflict.doNothing())
-        .executeTakeFirstOrThrow();
-      await applyCharge(transaction, charge, Number(numInsertedOrUpdatedRows));
+    return this.batcher.add({ row, charge });
+  }
+
+  private commit(batch: Saving[]): Promise<void> {
+    return this.db.transaction().execute(async (transaction) => {
+      for (const savings of Map.groupBy(batch, ({ row }) => row.runId).values()) {
+        const insert = transaction
+          .insertInto('replies')
+          .values(savings.map(({ row }) => row))
+          .onConflict((conflict) => conflict.doNothing());
+        const inserted = await insert.returning(['benchmark', 'task', 'repeat', 'turn']).execute();
+        const unpaid =
+          inserted.length === savings.length ? savings : await withoutResent(transaction, savings, inserted);
+        await applyCharges(
+          transaction,
+          unpaid.map(({ charge }) => charge),
+          inserted.length,
+        );
+      }
     });
   }
 
@@ -110,4 +138,22 @@ export class Episodes extends Repository {
         .execute();
     }
   }
+}
+
+type TurnKey = Pick<StoredReply, 'benchmark' | 'task' | 'repeat' | 'turn'>;
+
+/** A commit whose answer was lost with the connection is sent again, and must not be charged again. */
+async function withoutResent(db: Database, savings: Saving[], inserted: TurnKey[]): Promise<Saving[]> {
+  const nameOf = ({ benchmark, task, repeat, turn }: TurnKey): string => [benchmark, task, repeat, turn].join();
+  const isNew = new Set(inserted.map(nameOf));
+  const unpaid: Saving[] = [];
+  for (const saving of savings) {
+    const { runId, benchmark, task, repeat, turn, savedAt, latencyMs } = saving.row;
+    const sameReply = db
+      .selectFrom('replies')
+      .select('turn')
+      .where((where) => where.and({ runId, benchmark, task, repeat, turn, savedAt, latencyMs }));
+    if (isNew.has(nameOf(saving.row)) || !(await sameReply.executeTakeFirst())) unpaid.push(saving);
+  }
+  return unpaid;
 }

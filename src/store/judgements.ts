@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { JudgeSettings } from '../runs/settings-types.ts';
 import type { Shard } from '../runs/types.ts';
 import { inShard } from './episodes.ts';
-import { applyCharge, type Charge } from './ledger.ts';
+import { applyCharges, type Charge } from './ledger.ts';
 import { Repository } from './repository.ts';
 import type { Run } from './runs.ts';
 import type { EpisodeKey, Tables } from './tables.ts';
@@ -36,7 +36,7 @@ export class Judgements extends Repository {
             .where('judgements.correct', 'is', null),
         )
         .execute();
-      if (charge) await applyCharge(transaction, charge, 0);
+      if (charge) await applyCharges(transaction, [charge], 0);
     });
   }
 }

@@ -16,20 +16,37 @@ export type Reserving =
   | { kind: 'busy' } // it may fit once the calls in flight have settled
   | { kind: 'spent'; spentUsd: number };
 
-/** Adds a charge to its run's totals. `saved` counts the episodes that it finished. */
-export async function applyCharge(db: Database, charge: Charge, saved: number): Promise<void> {
+/** Adds one run's charges to its totals. `saved` counts the episodes that they finished. */
+export async function applyCharges(db: Database, charges: Charge[], saved: number): Promise<void> {
+  const runId = charges[0]?.runId;
+  if (runId === undefined) return;
+  const total = (read: (charge: Charge) => number): number => charges.reduce((sum, charge) => sum + read(charge), 0);
   await db
     .updateTable('runs')
     .set((run) => ({
       saved: run('saved', '+', saved),
-      requests: run('requests', '+', 1),
-      promptTokens: run('promptTokens', '+', charge.usage.promptTokens),
-      completionTokens: run('completionTokens', '+', charge.usage.completionTokens),
-      costUsd: run('costUsd', '+', charge.costUsd ?? 0),
+      requests: run('requests', '+', charges.length),
+      promptTokens: run(
+        'promptTokens',
+        '+',
+        total(({ usage }) => usage.promptTokens),
+      ),
+      completionTokens: run(
+        'completionTokens',
+        '+',
+        total(({ usage }) => usage.completionTokens),
+      ),
+      costUsd: run(
+        'costUsd',
+        '+',
+        total(({ costUsd }) => costUsd ?? 0),
+      ),
     }))
-    .where('id', '=', charge.runId)
+    .where('id', '=', runId)
     .execute();
-  if (charge.reservation) await new Ledger(db).release(charge.runId, charge.reservation);
+  const settled = charges.flatMap(({ reservation }) => reservation ?? []);
+  if (settled.length > 0)
+    await db.deleteFrom('reservations').where('runId', '=', runId).where('id', 'in', settled).execute();
 }
 
 /**
@@ -39,10 +56,12 @@ export async function applyCharge(db: Database, charge: Charge, saved: number): 
 export class Ledger extends Repository {
   reserve(runId: string, holder: string, usd: number, budgetUsd: number): Promise<Reserving> {
     return this.db.transaction().execute(async (transaction): Promise<Reserving> => {
+      // An update that changes nothing takes the row's lock in both databases, so workers reserve one at a time.
       const run = await transaction
-        .selectFrom('runs')
-        .select('costUsd')
+        .updateTable('runs')
+        .set('costUsd', (row) => row.ref('costUsd'))
         .where('id', '=', runId)
+        .returning('costUsd')
         .executeTakeFirstOrThrow();
       const { open, lost } = await new Ledger(transaction).reserved(runId);
       const spentUsd = run.costUsd + lost;
@@ -78,6 +97,6 @@ export class Ledger extends Repository {
 
   /** For a reply that belongs to no episode, such as a preflight's. */
   async charge(charge: Charge): Promise<void> {
-    await this.db.transaction().execute((transaction) => applyCharge(transaction, charge, 0));
+    await this.db.transaction().execute((transaction) => applyCharges(transaction, [charge], 0));
   }
 }

@@ -1,4 +1,4 @@
-import type { ColumnDataType, CreateTableBuilder } from 'kysely';
+import { type ColumnDataType, type CreateTableBuilder, sql } from 'kysely';
 import { BadInput } from '../errors.ts';
 import type { Database } from './tables.ts';
 
@@ -41,6 +41,8 @@ async function format1(db: Database): Promise<void> {
     provenance: 'text',
     preflight: 'text?',
     judgePreflight: 'text?',
+    schedule: 'text?',
+    gate: 'text?',
     createdAt: 'bigint',
     askedAt: 'bigint',
     endedAt: 'bigint?',
@@ -102,7 +104,29 @@ async function format1(db: Database): Promise<void> {
     lost: ['integer', 0],
   });
   await createTable(db, 'notes', ['runId', 'kind', 'key'], { runId: 'text', kind: 'text', key: 'text', text: 'text' });
-  await createTable(db, 'workers', ['id'], { id: 'text', seenAt: 'bigint' });
+  await createTable(db, 'workers', ['id'], {
+    id: 'text',
+    servesSince: 'bigint',
+    callsModels: 'integer',
+    seenAt: 'bigint',
+  });
+  await createTable(db, 'shares', ['endpoint', 'worker', 'lane'], {
+    endpoint: 'text',
+    worker: 'text',
+    lane: 'text',
+    hungry: 'integer',
+    inFlight: 'integer',
+    holdUntil: 'bigint',
+    seenAt: 'bigint',
+  });
+  await createTable(db, 'schedules', ['name'], {
+    name: 'text',
+    definition: 'text',
+    baseline: 'text?',
+    paused: ['integer', 0],
+    triggeredAt: ['bigint', 0],
+    createdAt: 'bigint',
+  });
 }
 
 /** Entry N takes a store from format N to N + 1. A released entry is never edited. */
@@ -112,19 +136,26 @@ async function formatOf(db: Database): Promise<number> {
   return (await db.selectFrom('format').select('version').executeTakeFirst())?.version ?? 0;
 }
 
-export async function migrate(db: Database): Promise<void> {
-  await db.schema.createTable('format').ifNotExists().addColumn('version', 'integer').execute();
-  const found = await formatOf(db);
-  if (found === MIGRATIONS.length) return;
-  if (found > MIGRATIONS.length) {
-    throw new BadInput(
-      `The store has format ${found}, but this agent0 reads up to ${MIGRATIONS.length}. Upgrade agent0.`,
-    );
-  }
+/** A store that is up to date, or too new, is only read. */
+export async function migrate(db: Database, isPostgres: boolean): Promise<void> {
+  // A new store has no table to ask. Any other error comes back in the transaction below.
+  if (isCurrent(await formatOf(db).catch(() => 0))) return;
   await db.transaction().execute(async (transaction) => {
-    // Read again under the lock: another process may have migrated meanwhile.
-    for (const step of MIGRATIONS.slice(await formatOf(transaction))) await step(transaction);
+    if (isPostgres) await sql`select pg_advisory_xact_lock(hashtext('agent0 migration'))`.execute(transaction);
+    await transaction.schema.createTable('format').ifNotExists().addColumn('version', 'integer').execute();
+    const found = await formatOf(transaction); // another process may have migrated meanwhile
+    if (isCurrent(found)) return;
+    for (const step of MIGRATIONS.slice(found)) await step(transaction);
     await transaction.deleteFrom('format').execute();
     await transaction.insertInto('format').values({ version: MIGRATIONS.length }).execute();
   });
+}
+
+function isCurrent(format: number): boolean {
+  if (format > MIGRATIONS.length) {
+    throw new BadInput(
+      `The store has format ${format}, but this agent0 reads up to ${MIGRATIONS.length}. Upgrade agent0.`,
+    );
+  }
+  return format === MIGRATIONS.length;
 }

@@ -33,11 +33,3 @@ export function sqliteDialect(file: string): Dialect {
     database: { prepare: (sql) => statements.get(sql) ?? prepare(sql), close: () => database.close() },
   });
 }
-
-const SQLITE = { busy: 5, locked: 6, ioError: 10, full: 13, cannotOpen: 14 };
-
-/** Whether the same statement may succeed later: the disk is full, or another process holds the lock. */
-export function isPassingStoreError(error: unknown): boolean {
-  const { errcode } = (error ?? {}) as { errcode?: number };
-  return errcode !== undefined && Object.values(SQLITE).includes(errcode & 0xff);
-}

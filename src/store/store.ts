@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { CamelCasePlugin, Kysely } from 'kysely';
 import { createHome, type Environment } from '../config/environment.ts';
+import { BadInput, messageOf } from '../errors.ts';
 import { Datasets } from './datasets.ts';
 import { Episodes } from './episodes.ts';
 import { Judgements } from './judgements.ts';
@@ -28,9 +29,18 @@ export interface Store {
 }
 
 export async function openStore(environment: Environment): Promise<Store> {
-  const dialect = sqliteDialect(join(createHome(environment), 'store.db'));
+  const home = createHome(environment);
+  const url = environment.AGENT0_DATABASE_URL;
+  if (url && !/^postgres(ql)?:\/\//.test(url)) throw new BadInput('AGENT0_DATABASE_URL must start with postgres://.');
+  const dialect = url ? (await import('./postgres.ts')).postgresDialect(url) : sqliteDialect(join(home, 'store.db'));
   const db = new Kysely<Tables>({ dialect, plugins: [new CamelCasePlugin()] });
-  await migrate(db);
+  try {
+    await migrate(db, Boolean(url));
+  } catch (error) {
+    await db.destroy();
+    if (!url || error instanceof BadInput) throw error;
+    throw new BadInput(`Cannot use the database in AGENT0_DATABASE_URL: ${messageOf(error) || 'no connection'}.`);
+  }
   return {
     datasets: new Datasets(db),
     runs: new Runs(db),

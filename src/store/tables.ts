@@ -36,6 +36,8 @@ export interface Tables {
     provenance: Json;
     preflight: Json | null;
     judgePreflight: Json | null;
+    schedule: string | null;
+    gate: Json | null;
     createdAt: number;
     askedAt: number;
     endedAt: number | null;
@@ -92,7 +94,25 @@ export interface Tables {
   judgements: EpisodeKey & { correct: Flag | null; explanation: string };
   reservations: { id: string; runId: string; holder: string; usd: number; lost: Generated<Flag> };
   notes: { runId: string; kind: 'warning' | `served-${ModelRole}` | 'wait'; key: string; text: string };
-  workers: { id: string; seenAt: number };
+  workers: { id: string; servesSince: number; callsModels: Flag; seenAt: number };
+  /** What each worker is doing on an endpoint. It is `hungry` while it has calls waiting to start. */
+  shares: {
+    endpoint: string;
+    worker: string;
+    lane: string;
+    hungry: Flag;
+    inFlight: number;
+    holdUntil: number;
+    seenAt: number;
+  };
+  schedules: {
+    name: string;
+    definition: Json;
+    baseline: string | null;
+    paused: Generated<Flag>;
+    triggeredAt: Generated<number>;
+    createdAt: number;
+  };
 }
 
 export type Database = Kysely<Tables>;

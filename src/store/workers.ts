@@ -1,15 +1,20 @@
 import { Repository } from './repository.ts';
+import type { Tables } from './tables.ts';
 
 export const CHECK_IN_MS = 3000;
+const FORGET_AFTER_MS = 3_600_000;
 
-/** Workers started with `agent0 worker`, which serve every run and have no supervisor to vouch for them. */
+export type WorkerEntry = Tables['workers'];
+export type Share = Tables['shares'];
+
+/** How workers that share a store know of each other. Their clocks must agree to within about a second. */
 export class Workers extends Repository {
-  async checkIn(id: string): Promise<void> {
-    const seenAt = Date.now();
+  async checkIn(entry: Omit<WorkerEntry, 'seenAt'>): Promise<void> {
+    const row = { ...entry, seenAt: Date.now() };
     await this.db
       .insertInto('workers')
-      .values({ id, seenAt })
-      .onConflict((conflict) => conflict.column('id').doUpdateSet({ seenAt }))
+      .values(row)
+      .onConflict((conflict) => conflict.column('id').doUpdateSet(row))
       .execute();
   }
 
@@ -17,8 +22,36 @@ export class Workers extends Repository {
     await this.db.deleteFrom('workers').where('id', '=', id).execute();
   }
 
-  async anyAlive(): Promise<boolean> {
-    const since = Date.now() - 3 * CHECK_IN_MS;
-    return Boolean(await this.db.selectFrom('workers').select('id').where('seenAt', '>', since).executeTakeFirst());
+  alive(): Promise<WorkerEntry[]> {
+    return this.db
+      .selectFrom('workers')
+      .selectAll()
+      .where('seenAt', '>', Date.now() - 3 * CHECK_IN_MS)
+      .execute();
+  }
+
+  /** Publishes what this worker is doing on an endpoint, and returns what the others have published since `since`. */
+  async exchange(share: Share, since: number): Promise<Share[]> {
+    await this.db
+      .insertInto('shares')
+      .values(share)
+      .onConflict((conflict) => conflict.columns(['endpoint', 'worker', 'lane']).doUpdateSet(share))
+      .execute();
+    return this.db
+      .selectFrom('shares')
+      .selectAll()
+      .where('endpoint', '=', share.endpoint)
+      .where('worker', '<>', share.worker)
+      .where('seenAt', '>', since)
+      .execute();
+  }
+
+  async forgetTheDeparted(): Promise<void> {
+    for (const table of ['workers', 'shares'] as const) {
+      await this.db
+        .deleteFrom(table)
+        .where('seenAt', '<', Date.now() - FORGET_AFTER_MS)
+        .execute();
+    }
   }
 }

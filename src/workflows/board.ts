@@ -12,6 +12,7 @@ export type ProgressAnswer = RunSummary | { status: 'running'; waitingFor: strin
 
 /** What a run shows of itself: the `progress` query, its details in the web UI and its search attributes. */
 export class Board {
+  workers = 1;
   private summary: RunSummary | undefined;
   private indexedStatus: string | undefined;
   private readonly waits = new Map<string, string>();
@@ -41,9 +42,10 @@ export class Board {
     ]);
   }
 
-  update({ shard, runSaved = 0, waitingFor, allStarted }: ShardUpdate): void {
+  update({ shard, runSaved = 0, workers, waitingFor, allStarted }: ShardUpdate): void {
     if (!this.summary) return;
     this.summary.progress.saved = Math.max(this.summary.progress.saved, Number(runSaved) || 0);
+    this.workers = Number(workers) || this.workers;
     if (allStarted) this.startedAll.add(shard);
     if (typeof waitingFor === 'string') this.waits.set(shard, waitingFor);
     else this.waits.delete(shard);

@@ -99,7 +99,7 @@ class Evaluation {
     if (!stoppedEarly && done + failed === total) {
       return control.rest({
         status: 'incomplete',
-        reason: `${failed} of ${total} shards failed${missing > 0 ? `, so ${missing} samples are missing` : ''}.`,
+        reason: `${failed} of ${total} shards failed.${missing > 0 ? ` Samples missing: ${missing}.` : ''}`,
       });
     }
     control.wish = { kind: 'work', request: { askedAt: request.askedAt, retry: false, acceptModelChange: false } };

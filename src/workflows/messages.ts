@@ -23,6 +23,8 @@ export interface ShardUpdate {
   shard: string;
   /** Episodes saved in the whole run. */
   runSaved?: number;
+  /** How many workers can call models. */
+  workers?: number;
   waitingFor?: string | null;
   /** Its last calls are in flight, so the next shard may start. */
   allStarted?: true;

@@ -26,11 +26,14 @@ export async function rollOut(
   let broken: unknown;
   children.cancelRequested.catch(() => (stopped = true));
 
-  // Enough shards are open when those with calls still to start can fill every slot, with one queued behind them.
+  // Enough shards are open when those with calls still to start can fill every slot and busy every worker.
   const hasRoom = (): boolean => {
     const filling = [...open.values()].filter(({ id }) => !board.hasStartedAll(id));
     const queued = filling.slice(1).reduce((sum, { episodes }) => sum + episodes, 0);
-    return queued < concurrency && open.size - filling.length < MOST_TRAILING_SHARDS;
+    return (
+      (queued < concurrency || filling.length < Math.min(board.workers, concurrency)) &&
+      open.size - filling.length < MOST_TRAILING_SHARDS
+    );
   };
 
   async function runShard(id: string): Promise<void> {

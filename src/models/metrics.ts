@@ -1,0 +1,35 @@
+import { Counter, Gauge, Histogram } from 'prom-client';
+import type { CallResult } from './types.ts';
+
+const calls = new Counter({
+  name: 'agent0_model_calls_total',
+  help: 'Requests to models, by outcome or kind of fault',
+  labelNames: ['model', 'result'],
+});
+const tokens = new Counter({ name: 'agent0_tokens_total', help: 'Tokens used', labelNames: ['model', 'direction'] });
+const cost = new Counter({
+  name: 'agent0_cost_usd_total',
+  help: 'Cost of models with a known price',
+  labelNames: ['model'],
+});
+const latency = new Histogram({
+  name: 'agent0_model_call_seconds',
+  help: 'Time to a reply',
+  labelNames: ['model'],
+  buckets: [0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000],
+});
+export const callsInFlight = new Gauge({ name: 'agent0_model_calls_in_flight', help: 'Requests awaiting a reply' });
+
+export function countCall(
+  model: string,
+  { reply, fault }: CallResult,
+  latencyMs: number,
+  costUsd: number | null,
+): void {
+  calls.inc({ model, result: reply ? reply.outcome : fault.kind });
+  if (!reply) return;
+  tokens.inc({ model, direction: 'prompt' }, reply.usage.promptTokens);
+  tokens.inc({ model, direction: 'completion' }, reply.usage.completionTokens);
+  latency.observe({ model }, latencyMs / 1000);
+  if (costUsd !== null) cost.inc({ model }, costUsd);
+}

@@ -1,0 +1,138 @@
+// The same tests on both databases.
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { declinedReply } from '../src/models/read-reply.ts';
+import { scoreShard } from '../src/rollout/score.ts';
+import { registerRun } from '../src/runs/register.ts';
+import { rescore } from '../src/runs/rescore.ts';
+import { summarize } from '../src/runs/summary.ts';
+import { openStore } from '../src/store/store.ts';
+import { freshInstallation } from './support/installation.ts';
+import { findPostgres, Postgres } from './support/postgres.ts';
+
+const hasPostgres = Boolean(findPostgres());
+let postgres: Postgres;
+beforeAll(async () => {
+  if (hasPostgres) postgres = await Postgres.create();
+});
+afterAll(() => postgres?.remove());
+
+for (const database of ['SQLite', 'PostgreSQL']) {
+  describe.skipIf(database === 'PostgreSQL' && !hasPostgres)(`the store in ${database}`, () => {
+    /** Two connections to one new store, as two workers would have, and a run of eight tasks. */
+    async function open() {
+      const folder = freshInstallation();
+      const environment = {
+        AGENT0_HOME: folder.home,
+        AGENT0_DATABASE_URL: database === 'SQLite' ? undefined : await postgres.newDatabase(),
+      };
+      const [store, second] =
+        database === 'SQLite'
+          ? [await openStore(environment), await openStore(environment)]
+          : await Promise.all([openStore(environment), openStore(environment)]);
+      onTestFinished(() => store.close().then(() => second.close()));
+      const run = await registerRun(
+        store,
+        'run',
+        { dataset: folder.tasks(8), model: 'gpt-4o-mini', baseUrl: 'http://127.0.0.1:9/v1' },
+        environment,
+      );
+      const [shard] = await store.shards.list('run', 'pending');
+      return { store, second, run, shard: shard!, environment };
+    }
+
+    const key = (task: number) => ({ runId: 'run', benchmark: 'tasks', task, repeat: 0 });
+    const received = (content: string, receivedAt = Date.now(), reservation?: string) => {
+      const usage = { promptTokens: 3, cachedTokens: 0, completionTokens: 2, estimated: false };
+      const reply = { ...declinedReply('refused', ''), outcome: 'answered' as const, content, usage };
+      return { reply, charge: { runId: 'run', usage, costUsd: 0.25, reservation }, latencyMs: 1, receivedAt };
+    };
+
+    it('keeps the first reply of a key, and charges for each reply once', async () => {
+      const { store, second } = await open();
+      await store.episodes.saveReply(key(0), received('first', 1));
+      await second.episodes.saveReply(key(0), received('second', 2));
+      await Promise.all([
+        store.episodes.saveReply(key(0), received('first', 1)),
+        store.episodes.saveReply(key(1), received('other')),
+      ]);
+      expect(await store.episodes.content(key(0))).toBe('first');
+      expect(await store.runs.get('run')).toMatchObject({ saved: 2, requests: 3, promptTokens: 9, costUsd: 0.75 });
+    });
+
+    it('takes any text', async () => {
+      const { store } = await open();
+      await store.episodes.saveReply(key(0), received("a\0b'); drop table runs; -- 😀 \ud800"));
+      expect(await store.episodes.content(key(0))).toMatch(/^a.b'\); drop table runs; -- 😀 /su);
+    });
+
+    it('gives a lease to the later attempt only', async () => {
+      const { store, second, shard } = await open();
+      const now = Date.now();
+      expect([
+        await store.shards.takeLease('run', shard.id, now),
+        await second.shards.takeLease('run', shard.id, now + 1),
+      ]).toEqual([true, true]);
+      expect([
+        await store.shards.holdsLease('run', shard.id, now),
+        await store.shards.takeLease('run', shard.id, now),
+      ]).toEqual([false, false]);
+      expect(await second.shards.holdsLease('run', shard.id, now + 1)).toBe(true);
+    });
+
+    it('lets no race reserve past the budget, and goes on counting what was lost', async () => {
+      const { store } = await open();
+      const answers = await Promise.all(Array.from({ length: 20 }, () => store.ledger.reserve('run', 'a', 1, 3)));
+      const reserved = answers.flatMap((answer) => (answer.kind === 'reserved' ? answer.id : []));
+      expect(reserved).toHaveLength(3);
+      await store.episodes.saveReply(key(0), received('', 1, reserved[0]));
+      expect(await store.ledger.reserve('run', 'b', 1, 3)).toEqual({ kind: 'busy' });
+      await store.ledger.writeOff('run', { holder: 'a' });
+      expect(await store.ledger.reserve('run', 'b', 1, 3)).toEqual({ kind: 'spent', spentUsd: 2.25 });
+    });
+
+    it('scores, sums up, rescores and removes a run', async () => {
+      const { store, run, shard } = await open();
+      const tasks = await store.datasets.tasks(run.settings.benchmarks[0]!.dataset, 0, 8);
+      await Promise.all(
+        tasks
+          .slice(0, 6)
+          .map(({ rank, answer }) =>
+            store.episodes.saveReply(key(rank), received(`\\boxed{${rank < 3 ? answer : -1}}`)),
+          ),
+      );
+      await store.episodes.saveFailures([0, 7].map((task) => ({ ...key(task), message: 'down' })));
+      await scoreShard(store, run, shard);
+      await store.runs.setState('run', { status: 'incomplete' }, Date.now());
+      const expected = {
+        status: 'incomplete',
+        progress: { saved: 6, total: 8 },
+        results: [{ samples: 6, correct: 3, errored: 1, missing: 2, score: 50 }],
+      };
+      expect(await summarize(store, await store.runs.get('run'))).toMatchObject(expected);
+      expect(await summarize(store, await rescore(store, await store.runs.get('run')))).toMatchObject(expected);
+      expect(await store.episodes.changedVerdicts('run', 0, 1)).toBe(0);
+      await store.runs.remove('run');
+      expect([await store.runs.list(), await store.episodes.finished('run', shard)]).toEqual([[], []]);
+    });
+
+    it('keeps the first verdict of a judge, over a failure', async () => {
+      const { store, run, shard } = await open();
+      await store.episodes.saveReply(key(0), received('\\boxed{-1}'));
+      await scoreShard(store, run, shard);
+      const missing = () => store.judgements.missing(run, { model: 'judge', endpoint: null, scope: 'wrong' }, shard);
+      await store.judgements.save({ ...key(0), correct: null, explanation: 'down' });
+      expect(await missing()).toEqual([key(0)]);
+      await store.judgements.save({ ...key(0), correct: 1, explanation: 'fine' });
+      await store.judgements.save({ ...key(0), correct: null, explanation: 'late failure' });
+      expect(await missing()).toEqual([]);
+    });
+
+    it("shows each worker the others' use of an endpoint", async () => {
+      const { store, second } = await open();
+      const share = { endpoint: 'e', lane: 'l', hungry: 1 as const, inFlight: 3, holdUntil: 0, seenAt: Date.now() };
+      expect(await store.workers.exchange({ ...share, worker: 'a' }, 0)).toEqual([]);
+      expect(await second.workers.exchange({ ...share, worker: 'b' }, 0)).toEqual([{ ...share, worker: 'a' }]);
+      expect(await second.workers.exchange({ ...share, worker: 'b' }, share.seenAt)).toEqual([]);
+    });
+  });
+}
