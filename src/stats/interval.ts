@@ -1,3 +1,5 @@
+import { sumOf } from './sums.ts';
+
 const Z_95 = 1.959963984540054;
 
 /** A group of tasks that each had `correct` right answers in `samples` tries. */
@@ -25,7 +27,7 @@ export function wilson(mean: number, count: number): [number, number] {
  */
 export function estimateAccuracy(clusters: readonly Cluster[]): Estimate | null {
   const total = (value: (cluster: Cluster) => number): number =>
-    clusters.reduce((sum, cluster) => sum + cluster.tasks * value(cluster), 0);
+    sumOf(clusters, (cluster) => cluster.tasks * value(cluster));
   const tasks = total(() => 1);
   const samples = total((cluster) => cluster.samples);
   if (samples === 0) return null;
@@ -34,4 +36,15 @@ export function estimateAccuracy(clusters: readonly Cluster[]): Estimate | null 
   const effective =
     mean === 0 || mean === 1 || tasks === 1 ? tasks : (mean * (1 - mean) * (tasks - 1)) / (variance * tasks);
   return { mean, ci95: wilson(mean, Math.min(samples, Math.max(tasks, effective))) };
+}
+
+/**
+ * The plain mean of independent estimates. Their distances to their limits add in quadrature (the method of variance
+ * estimates recovery), which keeps the skew of an interval near 0 or 1.
+ */
+export function averageOf(estimates: readonly Estimate[]): Estimate {
+  const mean = sumOf(estimates, (estimate) => estimate.mean) / estimates.length;
+  const reach = (side: 0 | 1): number =>
+    Math.sqrt(sumOf(estimates, (estimate) => (estimate.ci95[side] - estimate.mean) ** 2)) / estimates.length;
+  return { mean, ci95: [mean - reach(0), mean + reach(1)] };
 }

@@ -1,0 +1,75 @@
+import tCdf from '@stdlib/stats-base-dists-t-cdf';
+import tQuantile from '@stdlib/stats-base-dists-t-quantile';
+import { meanOf, sumOf } from './sums.ts';
+
+export const SIGNIFICANCE = 0.05;
+const POWER = 0.8;
+
+export interface Tries {
+  samples: number;
+  correct: number;
+}
+
+/** One task as two runs answered it. */
+export interface Pair {
+  first: Tries;
+  second: Tries;
+}
+
+/** Tasks whose mean change counts with this weight. A benchmark is one stratum; a suite's average is several. */
+export interface Stratum {
+  weight: number;
+  pairs: readonly Pair[];
+}
+
+export interface PairedTest {
+  /** Second minus first, as a share. */
+  difference: number;
+  ci95: [number, number];
+  pValue: number;
+  /** The smallest true difference that tasks like these would show four times in five. */
+  detectable: number;
+}
+
+export const shareOf = ({ samples, correct }: Tries): number => correct / samples;
+
+export const changeOf = ({ first, second }: Pair): number => shareOf(second) - shareOf(first);
+
+function momentsOf({ weight, pairs }: Stratum): { mean: number; variance: number; oneFlip: number } {
+  const tasks = pairs.length;
+  const mean = meanOf(pairs, changeOf);
+  // One task shows no spread, so it is given the largest there can be.
+  const spread = tasks === 1 ? 1 : sumOf(pairs, (pair) => (changeOf(pair) - mean) ** 2) / (tasks - 1);
+  const step = meanOf(pairs, ({ first, second }) => 1 / Math.max(first.samples, second.samples));
+  return { mean: weight * mean, variance: (weight ** 2 * spread) / tasks, oneFlip: (weight * step) / tasks };
+}
+
+/** A paired t-test in which the task is the unit, so that its repeats count as one cluster. No stratum may be empty. */
+export function pairedTest(strata: readonly Stratum[]): PairedTest {
+  const moments = strata.map(momentsOf);
+  const difference = sumOf(moments, ({ mean }) => mean);
+  const oneFlip = Math.max(...moments.map((moment) => moment.oneFlip));
+  // One more flipped sample than was seen, so that few flips or none do not pass for certainty.
+  const error = Math.sqrt(sumOf(moments, ({ variance }) => variance) + oneFlip ** 2);
+  const freedom = Math.max(
+    1,
+    sumOf(strata, ({ pairs }) => pairs.length - 1),
+  );
+  const critical = tQuantile(1 - SIGNIFICANCE / 2, freedom);
+  const needed = critical + tQuantile(POWER, freedom);
+  return {
+    difference,
+    ci95: [Math.max(-1, difference - critical * error), Math.min(1, difference + critical * error)],
+    pValue: 2 * tCdf(-Math.abs(difference) / error, freedom),
+    // A real difference brings flips of its own: even with no other noise it takes needed² of them.
+    detectable: Math.min(1, Math.max(needed * error, needed ** 2 * oneFlip)),
+  };
+}
+
+/** Holm's step-down correction, in the order given. */
+export function holm(pValues: readonly number[]): number[] {
+  const ascending = pValues.toSorted((left, right) => left - right);
+  return pValues.map((own) =>
+    Math.min(1, Math.max(...ascending.map((p, index) => (p <= own ? p * (ascending.length - index) : 0)))),
+  );
+}
