@@ -1,25 +1,27 @@
 import type { Served } from '../models/types.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import type { BenchmarkSettings } from './settings-types.ts';
+import type { RunSettings } from './settings-types.ts';
 import type { Adaptations, Limits, Provenance } from './types.ts';
 
 /** What is needed to repeat a run or to judge its score. It holds no key. */
-export interface Manifest extends Provenance {
+export interface Manifest
+  extends
+    Provenance,
+    Pick<RunSettings, 'suite' | 'averages' | 'agent' | 'protocol' | 'judge' | 'systemPrompt' | 'benchmarks'> {
   format: 1;
   runId: string;
   createdAt: string;
   model: { requested: string; served: Served[]; root: string | null };
   endpoint: { name: string | null; baseUrl: string | null; api: string };
-  suite: string | null;
-  systemPrompt: string | null;
-  benchmarks: BenchmarkSettings[];
+  /** The scores that count. After a rescore their grader may be newer than the one the run began with. */
+  scores: { revision: number; grader: string | null };
   adaptations: Adaptations;
   limits: Limits;
 }
 
 export async function manifestOf(store: Store, run: Run): Promise<Manifest> {
-  const { model, endpoint, api, suite, systemPrompt, benchmarks } = run.settings;
+  const { model, endpoint, api, suite, averages, agent, protocol, judge, systemPrompt, benchmarks } = run.settings;
   return {
     format: 1,
     runId: run.id,
@@ -27,8 +29,13 @@ export async function manifestOf(store: Store, run: Run): Promise<Manifest> {
     model: { requested: model, served: await store.notes.served(run.id), root: run.preflight?.root ?? null },
     endpoint: { name: null, baseUrl: run.preflight?.baseUrl ?? null, ...endpoint, api },
     suite,
+    averages,
+    agent,
+    protocol,
+    judge,
     systemPrompt,
     benchmarks,
+    scores: { revision: run.revision, grader: await store.results.grader(run) },
     adaptations: run.preflight?.adaptations ?? {},
     limits: run.limits,
     ...run.provenance,

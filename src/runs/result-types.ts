@@ -1,8 +1,45 @@
 import type { Served } from '../models/types.ts';
+import type { BenchmarkSettings } from './settings-types.ts';
 import type { RunStatus } from './types.ts';
 
-export interface BenchmarkResult {
+/** In percent. Null while nothing is scored. */
+export interface Scored {
+  score: number | null;
+  ci95: [number, number] | null;
+}
+
+export interface ScoredAtK extends Scored {
+  k: number;
+}
+
+export interface SecondOpinion extends Scored {
+  samples: number;
+  correct: number;
+}
+
+export interface StandardResult extends SecondOpinion {
+  /** Samples on which it differs from the run's own rule. */
+  disagreements: number;
+}
+
+export interface JudgeResult extends SecondOpinion {
+  model: string;
+  /** Samples that the judge is meant to see. The others keep the rule's verdict. */
+  asked: number;
+  /** Those of them with no verdict. They are not among `samples`. */
+  errored: number;
+}
+
+export interface AverageResult extends Scored {
+  name: string;
+  benchmarks: string[];
+}
+
+export interface BenchmarkResult extends Scored {
   benchmark: string;
+  metric: BenchmarkSettings['metric'];
+  /** No rule can score these tasks, so `score` is null and `judge` has the only one. */
+  judgeOnly: boolean;
   tasks: number;
   totalTasks: number;
   subset: boolean;
@@ -17,8 +54,29 @@ export interface BenchmarkResult {
   overflowed: number;
   refused: number;
   noAnswer: number;
-  score: number | null;
-  ci95: [number, number] | null;
+  /** Beside a harmonic mean: the share of all samples that are right. */
+  microAverage?: Scored;
+  /** With repeats: at least one of k samples is right. */
+  passAtK?: ScoredAtK[];
+  /** With repeats: all k are right (pass^k). */
+  passAllK?: ScoredAtK[];
+  /** Under another protocol: the standard grader on the same replies. */
+  standard?: StandardResult;
+  judge?: JudgeResult;
+}
+
+export interface GroupResult extends Scored {
+  name: string;
+  tasks: number;
+  samples: number;
+  correct: number;
+}
+
+/** With what is too slow or too large for a workflow's summary. */
+export interface AnalyzedResult extends BenchmarkResult {
+  majorityAtK?: ScoredAtK[];
+  bySubject: GroupResult[];
+  byLevel: GroupResult[];
 }
 
 export interface Progress {
@@ -39,7 +97,10 @@ export interface RunSummary {
   progress: Progress;
   shards: { total: number; done: number; failed: number };
   failedShards: { shard: string; error: string }[];
+  /** How many times the replies have been rescored. */
+  revision: number;
   results: BenchmarkResult[];
+  averages: AverageResult[];
   usage: {
     requests: number;
     promptTokens: number;
@@ -49,4 +110,15 @@ export interface RunSummary {
     unconfirmedUsd: number;
   };
   warnings: string[];
+}
+
+export interface EarlierScores {
+  revision: number;
+  grader: string | null;
+  results: (Scored & { benchmark: string })[];
+}
+
+export interface RunAnalysis extends RunSummary {
+  results: AnalyzedResult[];
+  earlierRevisions: EarlierScores[];
 }

@@ -1,7 +1,9 @@
-import { sql } from 'kysely';
-import type { Score } from './episodes.ts';
+import { type RawBuilder, sql } from 'kysely';
+import type { Task } from '../benchmarks/types.ts';
+import type { BenchmarkSettings } from '../runs/settings-types.ts';
 import { Repository } from './repository.ts';
 import type { Run } from './runs.ts';
+import { type Scorer, verdictsOf } from './verdicts.ts';
 
 /** How many tasks had this many scored samples and this many right ones. All that the statistics need. */
 export interface TaskTally {
@@ -10,37 +12,67 @@ export interface TaskTally {
   tasks: number;
 }
 
-export interface BenchmarkTally {
-  byTask: TaskTally[];
-  errored: number;
-  truncated: number;
-  overflowed: number;
-  refused: number;
-  noAnswer: number;
+const COUNTS = ['truncated', 'overflowed', 'refused', 'noAnswer', 'asked', 'unjudged'] as const;
+
+/** With the totals of those tasks' samples. */
+export type CountedTally = TaskTally & Record<(typeof COUNTS)[number], number>;
+
+export type LabelledTally = TaskTally & Pick<Task, 'metadata'>;
+
+export interface LengthCount {
+  completionTokens: number;
+  correct: number | null;
+  samples: number;
 }
 
-/** Reads what runs have produced. */
+function countWhere(condition: RawBuilder<unknown>): RawBuilder<number> {
+  return sql<number>`sum(case when ${condition} then 1 else 0 end)`;
+}
+
+const SAMPLES = sql<number>`count(correct)`.as('samples');
+const CORRECT = sql<number>`coalesce(sum(correct), 0)`.as('correct');
+
+/** Totals of what runs have produced. The database adds them up, so their size does not grow with the run's. */
 export class Results extends Repository {
-  async tally({ id: runId, revision }: Run, benchmark: string): Promise<BenchmarkTally> {
-    const scores = this.db
-      .selectFrom('scores')
-      .where((where) => where.and({ runId, benchmark, revision, scorer: 'rule' }));
-    const perTask = scores
-      .select((row) => [row.fn.countAll<number>().as('samples'), row.fn.sum<number>('correct').as('correct')])
+  tally(run: Run, benchmark: string, scorer: Scorer): Promise<CountedTally[]> {
+    const perTask = this.db
+      .selectFrom(verdictsOf(run, benchmark, scorer))
+      .select([
+        SAMPLES,
+        CORRECT,
+        countWhere(sql`outcome = 'truncated'`).as('truncated'),
+        countWhere(sql`outcome = 'overflow'`).as('overflowed'),
+        countWhere(sql`outcome = 'refused'`).as('refused'),
+        countWhere(sql`outcome = 'answered' and extracted is null`).as('noAnswer'),
+        sql<number>`sum(asked)`.as('asked'),
+        sql<number>`count(*) - count(correct)`.as('unjudged'),
+      ])
       .groupBy('task');
-    const byTask = await this.db
+    return this.db
       .selectFrom(perTask.as('perTask'))
       .select((row) => ['samples', 'correct', row.fn.countAll<number>().as('tasks')])
+      .select((row) => COUNTS.map((count) => row.fn.sum<number>(count).as(count)))
       .groupBy(['samples', 'correct'])
       .execute();
-    const outcomes = await scores
-      .select((row) => [
-        'outcome',
-        row.fn.countAll<number>().as('all'),
-        row.fn.count<number>('extracted').as('extracted'),
-      ])
-      .groupBy('outcome')
+  }
+
+  async tallyByMetadata(run: Run, { name, dataset }: BenchmarkSettings, scorer: Scorer): Promise<LabelledTally[]> {
+    const perTask = this.db
+      .selectFrom(verdictsOf(run, name, scorer))
+      .select(['task', SAMPLES, CORRECT])
+      .groupBy('task');
+    const rows = await this.db
+      .selectFrom(perTask.as('perTask'))
+      .innerJoin('tasks', (join) => join.on('dataset', '=', dataset).onRef('rank', '=', 'task'))
+      .select((row) => ['metadata', 'samples', 'correct', row.fn.countAll<number>().as('tasks')])
+      .where('samples', '>', 0)
+      .groupBy(['metadata', 'samples', 'correct'])
       .execute();
+    return rows.map((row) => ({ ...row, metadata: JSON.parse(row.metadata) as Task['metadata'] }));
+  }
+
+  /** Episodes whose calls failed and that have had no reply since. */
+  async errored(runId: string, benchmark: string): Promise<number> {
     const { errored } = await this.db
       .selectFrom('failures')
       .select((row) => row.fn.countAll<number>().as('errored'))
@@ -51,15 +83,50 @@ export class Results extends Repository {
           (failures.run_id, failures.benchmark, failures.task, failures.repeat))`,
       )
       .executeTakeFirstOrThrow();
-    const ending = (outcome: Score['outcome']): { all: number; extracted: number } =>
-      outcomes.find((row) => row.outcome === outcome) ?? { all: 0, extracted: 0 };
-    return {
-      byTask,
-      errored,
-      truncated: ending('truncated').all,
-      overflowed: ending('overflow').all,
-      refused: ending('refused').all,
-      noAnswer: ending('answered').all - ending('answered').extracted,
-    };
+    return errored;
+  }
+
+  /** Episodes on which the run's rule and the standard grader differ. */
+  async disagreements({ id: runId, revision }: Run, benchmark: string): Promise<number> {
+    const { count } = await this.db
+      .selectFrom('scores')
+      .select((row) => row.fn.countAll<number>().as('count'))
+      .where((where) => where.and({ runId, benchmark, revision, scorer: 'rule' }))
+      .where(
+        sql<boolean>`correct <> (select o.correct from scores o where o.scorer = 'standard' and
+          (o.run_id, o.benchmark, o.revision, o.task, o.repeat) =
+          (scores.run_id, scores.benchmark, scores.revision, scores.task, scores.repeat))`,
+      )
+      .executeTakeFirstOrThrow();
+    return count;
+  }
+
+  /** The version of the grader that wrote the run's revision of scores. */
+  async grader({ id: runId, revision, settings }: Run): Promise<string | null> {
+    const row = await this.db
+      .selectFrom('scores')
+      .select('grader')
+      .where((where) => where.and({ runId, revision, scorer: 'rule' }))
+      .where(
+        'benchmark',
+        'in',
+        settings.benchmarks.map(({ name }) => name),
+      )
+      .limit(1)
+      .executeTakeFirst();
+    return row?.grader ?? null;
+  }
+
+  replyLengths(run: Run, benchmark: string, scorer: Scorer): Promise<LengthCount[]> {
+    return this.db
+      .selectFrom(verdictsOf(run, benchmark, scorer))
+      .innerJoin('replies', (join) =>
+        join.onRef('replies.task', '=', 'verdicts.task').onRef('replies.repeat', '=', 'verdicts.repeat'),
+      )
+      .where('runId', '=', run.id)
+      .where('benchmark', '=', benchmark)
+      .select((row) => ['completionTokens', 'correct', row.fn.countAll<number>().as('samples')])
+      .groupBy(['completionTokens', 'correct'])
+      .execute();
   }
 }

@@ -12,6 +12,7 @@ import { Runs } from './runs.ts';
 import { Shards } from './shards.ts';
 import { sqliteDialect } from './sqlite.ts';
 import type { Tables } from './tables.ts';
+import { Transcripts } from './transcripts.ts';
 import { Workers } from './workers.ts';
 
 export interface Store {
@@ -20,6 +21,7 @@ export interface Store {
   shards: Shards;
   episodes: Episodes;
   results: Results;
+  transcripts: Transcripts;
   ledger: Ledger;
   judgements: Judgements;
   notes: Notes;
@@ -37,6 +39,7 @@ export async function openStore(environment: Environment): Promise<Store> {
     shards: new Shards(db),
     episodes: new Episodes(db),
     results: new Results(db),
+    transcripts: new Transcripts(db),
     ledger: new Ledger(db),
     judgements: new Judgements(db),
     notes: new Notes(db),

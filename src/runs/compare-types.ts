@@ -1,0 +1,37 @@
+/** A mean for each sample of the paired tasks. Null where a price is unknown. */
+export interface Change {
+  first: number | null;
+  second: number | null;
+}
+
+/** Scores are percentages, and differences are points: the second run's minus the first's. */
+export interface ComparisonRow {
+  /** Or the name of an average. */
+  benchmark: string;
+  kind: 'benchmark' | 'average';
+  difference: number;
+  ci95: [number, number];
+  /** Holm-corrected among the rows of its kind. */
+  pValue: number;
+  uncorrectedPValue: number;
+  significant: boolean;
+  /** The smallest true difference that these tasks would show four times in five. */
+  detectableDifference: number;
+  /** On the paired tasks alone. */
+  scores: { first: number; second: number };
+  pairedTasks: number;
+  /** The ids, in the second run, of tasks whose share of right samples rose or fell. Empty for an average. */
+  flipped: { better: string[]; worse: string[] };
+  perSample: Record<'promptTokens' | 'completionTokens' | 'latencyMs' | 'costUsd', Change>;
+  /** What differs between the runs, such as `temperature was 0, now 0.7`. */
+  changed: string[];
+}
+
+export interface Comparison {
+  first: string;
+  second: string;
+  /** Benchmarks, then averages. Empty if the runs share no scored task. */
+  rows: ComparisonRow[];
+  /** What was left out, and other reasons for care. */
+  notes: string[];
+}

@@ -1,0 +1,135 @@
+import type { Outcome } from '../models/types.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import type { TaskRange } from '../store/transcripts.ts';
+import { pagesOf } from './pages.ts';
+import type { BenchmarkSettings } from './settings-types.ts';
+
+/** One episode with its task and every verdict on it: a row of an export. */
+export interface Sample {
+  benchmark: string;
+  taskId: string;
+  repeat: number;
+  subject: string | null;
+  level: string | null;
+  question: string;
+  gold: string;
+  response: string | null;
+  reasoning: string | null;
+  outcome: Outcome | 'errored';
+  /** The endpoint's explanation of a failure, an overflow or a refusal. */
+  error: string | null;
+  extracted: string | null;
+  /** The rule's verdict. Null if the sample has none. */
+  correct: boolean | null;
+  reason: string | null;
+  standardExtracted: string | null;
+  standardCorrect: boolean | null;
+  judgeAsked: boolean;
+  judgeCorrect: boolean | null;
+  judgeExplanation: string | null;
+  promptTokens: number | null;
+  completionTokens: number | null;
+  latencyMs: number | null;
+  costUsd: number | null;
+}
+
+/** The judge's verdict where there is no rule. */
+function verdictOf(sample: Sample): boolean | null {
+  return sample.correct ?? sample.judgeCorrect;
+}
+
+export const FILTERS = {
+  right: (sample) => verdictOf(sample) === true,
+  wrong: (sample) => verdictOf(sample) === false,
+  truncated: ({ outcome }) => outcome === 'truncated',
+  'no-answer': ({ outcome, correct, extracted }) => outcome === 'answered' && correct !== null && extracted === null,
+  refused: ({ outcome }) => outcome === 'refused',
+  overflow: ({ outcome }) => outcome === 'overflow',
+  errored: ({ outcome }) => outcome === 'errored',
+  'graders-differ': ({ correct, standardCorrect }) => standardCorrect !== null && correct === !standardCorrect,
+  'judge-differs': ({ correct, judgeCorrect }) => correct === false && judgeCorrect === true,
+  'judge-errored': ({ judgeAsked, judgeCorrect }) => judgeAsked && judgeCorrect === null,
+} satisfies Record<string, (sample: Sample) => boolean>;
+
+export type Filter = keyof typeof FILTERS;
+
+export const FILTER_NAMES = Object.keys(FILTERS) as Filter[];
+
+function byEpisode<Row extends { task: number; repeat: number }>(rows: Row[]): Map<string, Row> {
+  return new Map(rows.map((row) => [`${row.task}/${row.repeat}`, row]));
+}
+
+function toBoolean(flag: number | null | undefined): boolean | null {
+  return flag === null || flag === undefined ? null : flag === 1;
+}
+
+async function* readPage(
+  store: Store,
+  run: Run,
+  benchmark: BenchmarkSettings,
+  page: TaskRange,
+): AsyncGenerator<Sample> {
+  const { transcripts } = store;
+  const replies = byEpisode(await transcripts.replies(run, page));
+  const failures = byEpisode(await transcripts.failures(run, page));
+  const rules = byEpisode(benchmark.rubric ? [] : await transcripts.scores(run, page, 'rule'));
+  const standards = byEpisode(await transcripts.scores(run, page, 'standard'));
+  const judged = byEpisode(run.settings.judge ? await transcripts.verdicts(run, page, 'judge') : []);
+  const judgements = byEpisode(await transcripts.judgements(run, page));
+
+  for (const task of await store.datasets.tasks(benchmark.dataset, page.firstTask, page.taskCount)) {
+    for (let repeat = 0; repeat < benchmark.repeats; repeat++) {
+      const key = `${task.rank}/${repeat}`;
+      const [reply, failure, rule, standard] = [
+        replies.get(key),
+        failures.get(key),
+        rules.get(key),
+        standards.get(key),
+      ];
+      if (!reply && !failure) continue;
+      const judgeAsked = judged.get(key)?.asked === 1;
+      yield {
+        benchmark: benchmark.name,
+        taskId: task.id,
+        repeat,
+        subject: task.metadata.subject ?? null,
+        level: task.metadata.level ?? null,
+        question: task.question,
+        gold: task.answer,
+        response: reply?.content ?? null,
+        reasoning: reply?.reasoning ?? null,
+        outcome: reply?.outcome ?? 'errored',
+        error: reply ? reply.detail : failure!.message,
+        extracted: rule?.extracted ?? null,
+        correct: toBoolean(rule?.correct),
+        reason: rule?.reason ?? null,
+        standardExtracted: standard?.extracted ?? null,
+        standardCorrect: toBoolean(standard?.correct),
+        judgeAsked,
+        judgeCorrect: toBoolean(judged.get(key)?.correct),
+        judgeExplanation: (judgeAsked && judgements.get(key)?.explanation) || null,
+        promptTokens: reply?.promptTokens ?? null,
+        completionTokens: reply?.completionTokens ?? null,
+        latencyMs: reply?.latencyMs ?? null,
+        costUsd: reply?.costUsd ?? null,
+      };
+    }
+  }
+}
+
+/** Every sample that has a reply or a failure, in the run's order, read a page at a time. */
+export async function* readSamples(
+  store: Store,
+  run: Run,
+  only?: Filter,
+  benchmarks = run.settings.benchmarks,
+): AsyncGenerator<Sample> {
+  for (const benchmark of benchmarks) {
+    for (const page of pagesOf(benchmark)) {
+      for await (const sample of readPage(store, run, benchmark, page)) {
+        if (!only || FILTERS[only](sample)) yield sample;
+      }
+    }
+  }
+}
