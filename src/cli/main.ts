@@ -3,11 +3,15 @@ import { BadInput, messageOf } from '../errors.ts';
 import { ownPackage } from '../runs/provenance.ts';
 import { isPassingStoreError } from '../store/sqlite.ts';
 import { addCancelCommand } from './cancel.ts';
+import { addCompareCommand } from './compare.ts';
 import { addDoctorCommand } from './doctor.ts';
 import { addDownCommand } from './down.ts';
 import { addEvalCommand } from './eval.ts';
+import { addExportCommand } from './export.ts';
 import { EXIT, note, withExamples } from './output.ts';
 import { addPauseCommand } from './pause.ts';
+import { addPromoteCommand } from './promote.ts';
+import { addReportCommand } from './report.ts';
 import { addRescoreCommand } from './rescore.ts';
 import { addResumeCommand } from './resume.ts';
 import { addRetryCommand } from './retry.ts';
@@ -15,17 +19,23 @@ import { addRunsCommand } from './runs.ts';
 import { addStatusCommand } from './status.ts';
 import { addTemporalCommand } from './temporal.ts';
 import { addUpCommand } from './up.ts';
+import { addWatchCommand } from './watch.ts';
 import { addWorkerCommand } from './worker.ts';
 
 const COMMANDS = [
   addEvalCommand,
   addRunsCommand,
   addStatusCommand,
+  addWatchCommand,
   addPauseCommand,
   addResumeCommand,
   addRetryCommand,
   addCancelCommand,
   addRescoreCommand,
+  addReportCommand,
+  addCompareCommand,
+  addExportCommand,
+  addPromoteCommand,
   addUpCommand,
   addDownCommand,
   addWorkerCommand,

@@ -9,8 +9,22 @@ import type { Installation } from './installation.ts';
 
 const FULL_BELOW_BYTES = 2 ** 20;
 
+/** Shows a run while a command follows it. `update` may be called many times a second. */
+export interface RunView {
+  update(installation: Installation, run: Run): Promise<void>;
+  stop(): void;
+}
+
+export async function whatItWaitsFor({ store, home }: Installation, run: Run): Promise<string | null> {
+  const { bavail, bsize } = statfsSync(home);
+  // Checked here, because a worker cannot record this wait on a full disk.
+  return bavail * bsize < FULL_BELOW_BYTES
+    ? `free space: the disk that holds ${home} is full. Nothing saved is lost`
+    : await store.notes.waitingFor(run.id);
+}
+
 /** A bar on a terminal, and a line every few seconds in a log. */
-export class ProgressView {
+export class ProgressView implements RunView {
   private readonly bar = new SingleBar({
     stream: process.stderr,
     format: '{bar} {value}/{total}  {elapsed}  cost {cost}{waiting}',
@@ -25,13 +39,8 @@ export class ProgressView {
   private readonly startedAt = Date.now();
   private started = false;
 
-  async update({ store, home }: Installation, run: Run): Promise<void> {
-    const { bavail, bsize } = statfsSync(home);
-    // Checked here, because a worker cannot record this wait on a full disk.
-    const waitingFor =
-      bavail * bsize < FULL_BELOW_BYTES
-        ? `free space: the disk that holds ${home} is full. Nothing saved is lost`
-        : await store.notes.waitingFor(run.id);
+  async update(installation: Installation, run: Run): Promise<void> {
+    const waitingFor = await whatItWaitsFor(installation, run);
     const seconds = Math.floor((Date.now() - this.startedAt) / 1000);
     const fields = {
       elapsed: seconds < 600 ? `${seconds}s` : ms(seconds * 1000),

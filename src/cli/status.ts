@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { formatSummary } from '../reports/terminal.ts';
+import { formatAnalysis } from '../reports/terminal.ts';
+import { analyze } from '../runs/analysis.ts';
 import { manifestOf } from '../runs/manifest.ts';
 import { currentSummary, openInstallation, requireRun } from './installation.ts';
 import { type JsonOption, show, withExamples, withJson } from './output.ts';
@@ -9,14 +10,14 @@ async function status(runId: string, options: JsonOption & { manifest?: boolean 
   const run = await requireRun(installation, runId);
   const manifest = await manifestOf(installation.store, run);
   if (options.manifest) return show({ json: true }, manifest, () => '');
-  const summary = await currentSummary(installation, run);
-  show(options, { ...summary, manifest }, () => formatSummary(summary));
+  const analysis = await analyze(installation.store, run, await currentSummary(installation, run));
+  show(options, { ...analysis, manifest }, () => formatAnalysis(analysis));
 }
 
 export function addStatusCommand(program: Command): void {
   const command = program
     .command('status <id>')
-    .description("show a run's scores, progress, cost and what it is waiting for")
+    .description("show a run's scores, breakdowns, progress, cost and what it is waiting for")
     .option('--manifest', 'print its manifest instead: model, prompts, settings, hashes and versions');
   withExamples(withJson(command).action(status), 'agent0 status my-run', 'agent0 status my-run --manifest');
 }

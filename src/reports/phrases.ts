@@ -1,15 +1,26 @@
-import type { BenchmarkResult } from '../runs/result-types.ts';
+import type { BenchmarkResult, Scored } from '../runs/result-types.ts';
 
-export function describeScore({ score, ci95 }: Pick<BenchmarkResult, 'score' | 'ci95'>): string {
+export function describeScore({ score, ci95, judgeOnly }: Scored & { judgeOnly?: boolean }): string {
+  if (judgeOnly) return 'scored by the judge only';
   if (score === null || ci95 === null) return 'no score yet';
   return `${score.toFixed(1)}% (95% interval ${ci95[0].toFixed(1)} to ${ci95[1].toFixed(1)})`;
+}
+
+/** The scores that stand beside a benchmark's own, one phrase each. */
+export function describeOtherScores({ microAverage, standard, judge }: BenchmarkResult): string[] {
+  return [
+    microAverage && `a harmonic mean over subjects; micro average: ${describeScore(microAverage)}`,
+    standard && `standard grader: ${describeScore(standard)}; the two differ on ${standard.disagreements} answers`,
+    judge &&
+      `judge ${judge.model}: ${describeScore(judge)}; ${judge.correct} of ${judge.samples} right, ${judge.asked} asked, ${judge.errored} errored`,
+  ].filter((phrase) => phrase !== undefined);
 }
 
 /** What stands beside every score. Errored and truncated samples are named even when there are none. */
 export function describeCounts(result: BenchmarkResult): string {
   const ifAny = (count: number, label: string): string[] => (count > 0 ? [`${count} ${label}`] : []);
   return [
-    `${result.correct} of ${result.samples} right`,
+    result.judgeOnly ? `${result.samples} samples` : `${result.correct} of ${result.samples} right`,
     `${result.errored} errored`,
     `${result.truncated} truncated${result.truncated > 0 ? ` (${((100 * result.truncated) / result.samples).toFixed(1)}%)` : ''}`,
     ...ifAny(result.overflowed, 'over the context'),

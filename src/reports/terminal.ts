@@ -2,8 +2,9 @@ import { stripVTControlCharacters } from 'node:util';
 import Table from 'cli-table3';
 import { quote } from 'shell-quote';
 import { formatUsd } from '../models/prices.ts';
-import type { RunSummary } from '../runs/result-types.ts';
-import { describeCounts, describeScope, describeScore } from './phrases.ts';
+import type { RunAnalysis, RunSummary } from '../runs/result-types.ts';
+import { describeCounts, describeOtherScores, describeScope, describeScore } from './phrases.ts';
+import { detailTables } from './tables.ts';
 
 /** Text that can do nothing to a terminal but appear on it. */
 export function printable(text: string): string {
@@ -45,11 +46,23 @@ export function formatSummary(summary: RunSummary): string {
       '',
       `${result.benchmark}: ${describeScore(result)}${result.missing > 0 && result.samples > 0 ? ', partial' : ''}`,
       `  ${describeScope(result)}; ${describeCounts(result)}`,
+      ...describeOtherScores(result).map((phrase) => `  ${phrase}`),
+      ...(result.passAtK ?? []).slice(-1).map((last) => `  pass@${last.k}: ${describeScore(last)}`),
+    ]),
+    ...summary.averages.flatMap((average) => [
+      '',
+      `${average.name}: ${describeScore(average)}`,
+      `  the mean of ${average.benchmarks.join(', ')}`,
     ]),
     '',
     `${usage.requests} requests, ${usage.promptTokens} tokens in, ${usage.completionTokens} out; cost ${formatUsd(usage.costUsd)}${unconfirmed}`,
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n');
+}
+
+export function formatAnalysis(analysis: RunAnalysis): string {
+  const details = detailTables(analysis).map(({ title, head, rows }) => `${title}\n${table(head, rows)}`);
+  return [formatSummary(analysis), ...details].join('\n\n');
 }
 
 export function formatRuns(summaries: RunSummary[]): string {
@@ -58,8 +71,10 @@ export function formatRuns(summaries: RunSummary[]): string {
     status,
     model,
     results
-      .map(({ benchmark, score, subset, missing, errored, truncated }) => {
+      .map(({ benchmark, subset, missing, errored, truncated, judgeOnly, judge, ...own }) => {
+        const score = own.score ?? (judgeOnly ? (judge?.score ?? null) : null);
         const notes = [
+          judgeOnly && 'by the judge',
           subset && 'subset',
           missing > 0 && 'partial',
           errored > 0 && `${errored} errored`,

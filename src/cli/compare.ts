@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { BadInput } from '../errors.ts';
+import { formatComparison } from '../reports/comparison.ts';
+import { openInstallation, requireRun } from './installation.ts';
+import { type JsonOption, note, show, withExamples, withJson } from './output.ts';
+
+async function compare(firstId: string, secondId: string, options: JsonOption): Promise<void> {
+  const installation = await openInstallation();
+  const [first, second] = [await requireRun(installation, firstId), await requireRun(installation, secondId)];
+  const { compareRuns } = await import('../runs/compare.ts');
+  const comparison = await compareRuns(installation.store, first, second);
+  if (comparison.rows.length === 0) {
+    const [was, now] = [first, second].map(({ settings }) => settings.benchmarks.map(({ name }) => name).join(', '));
+    throw new BadInput(
+      `Runs "${firstId}" (${was}) and "${secondId}" (${now}) share no scored task. Compare two runs of the same tasks.`,
+    );
+  }
+  show(options, comparison.rows, () => formatComparison(comparison));
+  if (options.json) for (const text of comparison.notes) note(`Note: ${text}`);
+}
+
+export function addCompareCommand(program: Command): void {
+  const command = program
+    .command('compare <first> <second>')
+    .description('test whether two runs differ, task by task; differences are the second minus the first');
+  withExamples(withJson(command).action(compare), 'agent0 compare before after', 'agent0 compare before after --json');
+}

@@ -1,0 +1,71 @@
+import { extname, resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { type Command, Option } from 'commander';
+import { BadInput } from '../errors.ts';
+import { writeText } from '../reports/files.ts';
+import { analyze } from '../runs/analysis.ts';
+import { manifestOf } from '../runs/manifest.ts';
+import { type Filter, readSamples } from '../runs/samples.ts';
+import type { Run } from '../store/runs.ts';
+import { currentSummary, type Installation, openInstallation, requireRun } from './installation.ts';
+import { note, show, withExamples, withJson } from './output.ts';
+import { onlyOption, type SampleOptions } from './sample-options.ts';
+
+const FORMATS = ['jsonl', 'csv', 'markdown', 'md', 'json'] as const;
+
+type Format = (typeof FORMATS)[number];
+type ExportOptions = SampleOptions & { format?: Format };
+
+function chooseFormat({ format, output, json }: ExportOptions): Format {
+  if (!output) {
+    if (json && format && format !== 'json')
+      throw new BadInput(`With --json, name a file for the ${format} with --output.`);
+    return format ?? (json ? 'json' : 'jsonl');
+  }
+  const chosen = format ?? FORMATS.find((name) => extname(output).toLowerCase() === `.${name}`);
+  if (!chosen) throw new BadInput(`The name ${output} does not tell its format. Add --format jsonl, csv or markdown.`);
+  return chosen;
+}
+
+async function* render(installation: Installation, run: Run, format: Format, only?: Filter): AsyncGenerator<string> {
+  const { store } = installation;
+  const { asCsv, asJsonArray, asJsonl, asMarkdown } = await import('../reports/export.ts');
+  if (format !== 'markdown' && format !== 'md') {
+    return yield* { jsonl: asJsonl, csv: asCsv, json: asJsonArray }[format](readSamples(store, run, only));
+  }
+  const analysis = await analyze(store, run, await currentSummary(installation, run));
+  const filter = only ?? (run.settings.protocol === 'opencompass' ? 'graders-differ' : undefined);
+  const listed = filter && { title: `Samples: ${filter.replace('-', ' ')}`, samples: readSamples(store, run, filter) };
+  yield* asMarkdown(analysis, await manifestOf(store, run), listed);
+}
+
+async function exportRun(runId: string, options: ExportOptions): Promise<void> {
+  const format = chooseFormat(options);
+  const installation = await openInstallation();
+  const run = await requireRun(installation, runId);
+  if (run.status !== 'completed') note(`Run "${runId}" is not complete, so this holds only what it has saved.`);
+  const chunks = render(installation, run, format, options.only);
+  if (options.output) {
+    const file = resolve(options.output);
+    await writeText(file, chunks);
+    return show(options, { runId, file, format }, () => `Wrote ${file}`);
+  }
+  await pipeline(chunks, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error; // a reader such as `head` has had enough
+  });
+}
+
+export function addExportCommand(program: Command): void {
+  const command = program
+    .command('export <id>')
+    .description("write a run's samples as JSONL or CSV, or its summary as Markdown")
+    .addOption(new Option('--format <format>', "by default the output's extension, or jsonl").choices(FORMATS))
+    .option('-o, --output <file>', 'write to a file instead of standard output')
+    .addOption(onlyOption());
+  withExamples(
+    withJson(command).action(exportRun),
+    'agent0 export my-run > samples.jsonl',
+    'agent0 export my-run --only wrong -o wrong.csv',
+    'agent0 export my-run --format markdown',
+  );
+}

@@ -1,0 +1,32 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { formatSummary } from '../reports/terminal.ts';
+import { supervisorIsAlive } from '../runtime/supervisor-state.ts';
+import { currentSummary, openInstallation, requireRun } from './installation.ts';
+import { LiveView } from './live-view.ts';
+import { EXIT_OF_STATUS, type JsonOption, show, withExamples, withJson } from './output.ts';
+
+const POLL_MS = 250;
+
+async function watch(runId: string, options: JsonOption): Promise<void> {
+  const installation = await openInstallation();
+  const { store, home } = installation;
+  const view = new LiveView();
+  let run = await requireRun(installation, runId);
+  while (run.status === 'running' && (supervisorIsAlive(home) || (await store.workers.anyAlive()))) {
+    await view.update(installation, run);
+    await sleep(POLL_MS);
+    run = await requireRun(installation, runId);
+  }
+  view.stop();
+  const summary = await currentSummary(installation, run);
+  show(options, summary, () => formatSummary(summary));
+  process.exitCode = EXIT_OF_STATUS[summary.status];
+}
+
+export function addWatchCommand(program: Command): void {
+  const command = program
+    .command('watch <id>')
+    .description("follow a run's rate, cost, time left and waits until it stops; Ctrl-C leaves it running");
+  withExamples(withJson(command).action(watch), 'agent0 watch my-run', 'agent0 watch my-run --json > result.json');
+}

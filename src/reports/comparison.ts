@@ -1,0 +1,68 @@
+import { excerpt } from '../errors.ts';
+import { formatUsd } from '../models/prices.ts';
+import type { Change, Comparison, ComparisonRow } from '../runs/compare-types.ts';
+import { formatCount } from './facts.ts';
+import { table } from './terminal.ts';
+
+const FLIPS_SHOWN = 8;
+
+function signed(value: number, digits = 1): string {
+  return `${value > 0 ? '+' : ''}${value.toFixed(digits)}`;
+}
+
+function describeChange({ first, second }: Change, format: (value: number) => string): string {
+  if (first === null || second === null) return 'unknown';
+  return `${format(first)} → ${format(second)}${first > 0 && first !== second ? ` (${signed((100 * (second - first)) / first, 0)}%)` : ''}`;
+}
+
+function verdictOf({ significant, difference }: ComparisonRow): string {
+  if (!significant) return 'no clear change';
+  return difference > 0 ? 'better' : 'worse';
+}
+
+function describeFlips(direction: string, ids: string[]): string[] {
+  if (ids.length === 0) return [];
+  const shown = ids.slice(0, FLIPS_SHOWN).map((id) => excerpt(id, 40));
+  return [`  ${ids.length} ${direction}: ${shown.join(', ')}${ids.length > FLIPS_SHOWN ? ', … (--json has all)' : ''}`];
+}
+
+function detailsOf(row: ComparisonRow, common: string[]): string[] {
+  const { benchmark, kind, pairedTasks, detectableDifference, flipped, perSample, changed } = row;
+  const head = `${benchmark}: ${pairedTasks} paired tasks can detect a difference of about ${detectableDifference.toFixed(1)} points`;
+  if (kind === 'average') return ['', head];
+  return [
+    '',
+    head,
+    ...changed.filter((phrase) => !common.includes(phrase)).map((phrase) => `  ${phrase}`),
+    ...describeFlips('got better', flipped.better),
+    ...describeFlips('got worse', flipped.worse),
+    `  tokens a sample: in ${describeChange(perSample.promptTokens, formatCount)}, out ${describeChange(perSample.completionTokens, formatCount)}`,
+    `  latency ${describeChange(perSample.latencyMs, (ms) => `${formatCount(ms)} ms`)}, cost a sample ${describeChange(perSample.costUsd, formatUsd)}`,
+  ];
+}
+
+export function formatComparison({ first, second, rows, notes }: Comparison): string {
+  const common = (rows[0]?.changed ?? []).filter((phrase) => rows.every(({ changed }) => changed.includes(phrase)));
+  const cells = rows.map((row) => [
+    row.benchmark,
+    `${row.scores.first.toFixed(1)}%`,
+    `${row.scores.second.toFixed(1)}%`,
+    signed(row.difference),
+    `${signed(row.ci95[0])} to ${signed(row.ci95[1])}`,
+    row.pValue < 0.001 ? '<0.001' : row.pValue.toFixed(3),
+    verdictOf(row),
+  ]);
+  return [
+    `From ${first} to ${second}`,
+    ...(rows.some(({ changed }) => changed.length > 0) ? common : ['the settings are the same']).map(
+      (phrase) => `  ${phrase}`,
+    ),
+    '',
+    table(
+      ['BENCHMARK', 'FIRST', 'SECOND', 'POINTS', '95% INTERVAL', rows.length > 1 ? 'P (HOLM)' : 'P', 'VERDICT'],
+      cells,
+    ),
+    ...rows.flatMap((row) => detailsOf(row, common)),
+    ...(notes.length > 0 ? ['', ...notes.map((note) => `Note: ${note}`)] : []),
+  ].join('\n');
+}

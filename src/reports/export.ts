@@ -1,0 +1,87 @@
+import { stringify } from 'csv-stringify/sync';
+import type { Manifest } from '../runs/manifest.ts';
+import type { RunAnalysis } from '../runs/result-types.ts';
+import type { Sample } from '../runs/samples.ts';
+import { markdownSamples, markdownSummary } from './markdown.ts';
+import { printable } from './terminal.ts';
+
+const MARKDOWN_SAMPLES = 1000;
+
+const COLUMNS = [
+  'benchmark',
+  'taskId',
+  'repeat',
+  'subject',
+  'level',
+  'outcome',
+  'correct',
+  'gold',
+  'extracted',
+  'reason',
+  'standardCorrect',
+  'standardExtracted',
+  'judgeAsked',
+  'judgeCorrect',
+  'judgeExplanation',
+  'promptTokens',
+  'completionTokens',
+  'latencyMs',
+  'costUsd',
+  'question',
+  'response',
+  'reasoning',
+  'error',
+] as const satisfies (keyof Sample)[];
+
+/** JSON leaves the C1 controls as they are, and some terminals obey them. */
+function jsonLine(sample: Sample): string {
+  return JSON.stringify(sample).replace(/[\u007f-\u009f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
+}
+
+export async function* asJsonl(samples: AsyncIterable<Sample>): AsyncGenerator<string> {
+  for await (const sample of samples) yield `${jsonLine(sample)}\n`;
+}
+
+export async function* asJsonArray(samples: AsyncIterable<Sample>): AsyncGenerator<string> {
+  let separator = '\n';
+  yield '[';
+  for await (const sample of samples) {
+    yield `${separator}${jsonLine(sample)}`;
+    separator = ',\n';
+  }
+  yield '\n]\n';
+}
+
+/** A spreadsheet runs a cell that starts like a formula, even after spaces. A plain negative number is harmless. */
+function asCell(text: string): string {
+  const cell = printable(text);
+  return /^\s*[=+\-@＝＋－＠]/.test(cell) && !/^-\d+(\.\d+)?$/.test(cell) ? `'${cell}` : cell;
+}
+
+export async function* asCsv(samples: AsyncIterable<Sample>): AsyncGenerator<string> {
+  yield stringify([[...COLUMNS]]);
+  for await (const sample of samples) {
+    const row = COLUMNS.map((column) => sample[column]);
+    yield stringify([row], { quoted_string: true, cast: { string: asCell, boolean: String } });
+  }
+}
+
+/** The summary, and a table of the first samples if there are any. */
+export async function* asMarkdown(
+  analysis: RunAnalysis,
+  manifest: Manifest,
+  listed?: { title: string; samples: AsyncIterable<Sample> },
+): AsyncGenerator<string> {
+  yield markdownSummary(analysis, manifest);
+  if (!listed) return;
+  const samples: Sample[] = [];
+  let cut = '';
+  for await (const sample of listed.samples) {
+    if (samples.length === MARKDOWN_SAMPLES) {
+      cut = ` (the first ${MARKDOWN_SAMPLES}; CSV and JSONL hold all)`;
+      break;
+    }
+    samples.push(sample);
+  }
+  if (samples.length > 0) yield `\n${markdownSamples(`${listed.title}${cut}`, samples)}`;
+}

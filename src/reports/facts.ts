@@ -1,0 +1,50 @@
+import { formatUsd } from '../models/prices.ts';
+import type { Manifest } from '../runs/manifest.ts';
+import type { RunSummary } from '../runs/result-types.ts';
+import type { TextTable } from './tables.ts';
+
+export function formatCount(count: number): string {
+  return Math.round(count).toLocaleString('en-US');
+}
+
+/** What a reader must know before trusting a run's scores. */
+export function cautionsOf({ status, reason, progress, results, warnings }: RunSummary): string[] {
+  const unfinished = `This run is ${status}, with ${progress.saved} of ${progress.total} samples saved, so its scores are partial. ${reason ?? ''}`;
+  const subsets = results
+    .filter(({ subset }) => subset)
+    .map(({ benchmark, tasks, totalTasks }) => `${benchmark} is a subset: ${tasks} of ${totalTasks} tasks.`);
+  return [...(status === 'completed' ? [] : [unfinished.trim()]), ...subsets, ...warnings];
+}
+
+/** How the run was made and what it used. */
+export function factsTable({ runId, status, createdAt, usage }: RunSummary, manifest: Manifest): TextTable {
+  const { model, agent, protocol, scores, version, commit, uncommittedChanges, benchmarks } = manifest;
+  const served = [...new Set(model.served.flatMap((backEnd) => backEnd.model ?? []))].join(', ');
+  const source = commit ? `, commit ${commit.slice(0, 12)}${uncommittedChanges ? ' with changes' : ''}` : '';
+  return {
+    title: 'The run',
+    head: ['Item', 'Value'],
+    rows: [
+      ['Run', `${runId} (${status})`],
+      ['Started', `${createdAt.slice(0, 16).replace('T', ' ')} UTC`],
+      ['Model', served && served !== model.requested ? `${model.requested}, served as ${served}` : model.requested],
+      ['Agent and protocol', `${agent}, ${protocol}`],
+      ...benchmarks.map(({ name, sampling, dataset }) => [
+        name,
+        [
+          `temperature ${manifest.adaptations.omitTemperature ? 'unset' : (sampling.temperature ?? 'unset')}`,
+          `at most ${Math.min(sampling.maxTokens, manifest.adaptations.maxTokens ?? Infinity)} tokens`,
+          `data ${dataset.slice(0, 12)}`,
+        ].join(', '),
+      ]),
+      ['Requests', formatCount(usage.requests)],
+      ['Tokens', `${formatCount(usage.promptTokens)} in, ${formatCount(usage.completionTokens)} out`],
+      ['Cost', formatUsd(usage.costUsd)],
+      [
+        'Grader',
+        `${scores.grader ?? manifest.grader}${scores.revision > 0 ? `, revision ${scores.revision} of the scores` : ''}`,
+      ],
+      ['agent0', `${version}${source}`],
+    ],
+  };
+}

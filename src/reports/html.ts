@@ -1,0 +1,43 @@
+import { escape } from 'html-escaper';
+import type { TextTable } from './tables.ts';
+
+/** Markup that is safe as it stands. Any other value is escaped on its way into a page. */
+export class Markup {
+  readonly source: string;
+
+  constructor(source: string) {
+    this.source = source;
+  }
+}
+
+type Content = Markup | string | number | false | null | undefined | Content[];
+
+function sourceOf(content: Content): string {
+  if (content instanceof Markup) return content.source;
+  if (Array.isArray(content)) return content.map(sourceOf).join('');
+  return content === false || content === null || content === undefined ? '' : escape(String(content));
+}
+
+export function html(strings: TemplateStringsArray, ...contents: Content[]): Markup {
+  return new Markup(strings.map((string, index) => string + sourceOf(contents[index])).join(''));
+}
+
+export function htmlTable({ head, rows }: TextTable): Markup {
+  return html`<div class="scroll">
+    <table>
+      <thead>
+        <tr>
+          ${head.map((cell) => html`<th>${cell}</th>`)}
+        </tr>
+      </thead>
+      <tbody>
+        ${rows.map(
+          (row) =>
+            html`<tr>
+              ${row.map((cell) => html`<td>${cell}</td>`)}
+            </tr>`,
+        )}
+      </tbody>
+    </table>
+  </div>`;
+}

@@ -1,0 +1,63 @@
+import { markdownTable } from 'markdown-table';
+import { excerpt } from '../errors.ts';
+import type { Manifest } from '../runs/manifest.ts';
+import type { RunAnalysis } from '../runs/result-types.ts';
+import type { Sample } from '../runs/samples.ts';
+import { cautionsOf, factsTable } from './facts.ts';
+import { detailTables, scoreTable, type TextTable } from './tables.ts';
+import { printable } from './terminal.ts';
+
+/** Text on one line that makes no link, image, tag, formula or table cell. */
+export function markdownText(text: string): string {
+  return printable(text)
+    .replace(/\s+/g, ' ')
+    .replace(/[\\`*_[\]|~$&#]|:(?=\/\/)|(?<=www)\./gi, '\\$&')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;');
+}
+
+export function markdownSection({ title, head, rows }: TextTable): string {
+  return `## ${markdownText(title)}\n\n${markdownTable([head, ...rows].map((row) => row.map(markdownText)))}\n`;
+}
+
+export function markdownSummary(analysis: RunAnalysis, manifest: Manifest, note: string | null = null): string {
+  const title = `${analysis.model} on ${manifest.suite ?? analysis.results.map(({ benchmark }) => benchmark).join(', ')}`;
+  return [
+    `# ${markdownText(title)}\n`,
+    ...[...(note ? [note] : []), ...cautionsOf(analysis)].map((caution) => `> **Note:** ${markdownText(caution)}\n`),
+    ...[scoreTable(analysis), ...detailTables(analysis), factsTable(analysis, manifest)].map(markdownSection),
+  ].join('\n');
+}
+
+function reading(answer: string | null, correct: boolean | null): string {
+  if (correct === null) return '–';
+  return `${correct ? 'right' : 'wrong'}: ${answer === null ? 'no answer' : excerpt(answer, 80)}`;
+}
+
+export function markdownSamples(title: string, samples: Sample[]): string {
+  const hasStandard = samples.some(({ standardCorrect }) => standardCorrect !== null);
+  const hasJudge = samples.some(({ judgeAsked }) => judgeAsked);
+  const judgeSays = ({ judgeAsked, judgeCorrect, judgeExplanation }: Sample): string =>
+    judgeAsked && judgeCorrect === null ? 'errored' : reading(judgeExplanation ?? '', judgeAsked ? judgeCorrect : null);
+  return markdownSection({
+    title,
+    head: [
+      'Benchmark',
+      'Task',
+      'Repeat',
+      'Gold',
+      'Rule',
+      ...(hasStandard ? ['Standard grader'] : []),
+      ...(hasJudge ? ['Judge'] : []),
+    ],
+    rows: samples.map((sample) => [
+      sample.benchmark,
+      sample.taskId,
+      String(sample.repeat),
+      excerpt(sample.gold, 80),
+      sample.outcome === 'answered' ? reading(sample.extracted, sample.correct) : sample.outcome,
+      ...(hasStandard ? [reading(sample.standardExtracted, sample.standardCorrect)] : []),
+      ...(hasJudge ? [judgeSays(sample)] : []),
+    ]),
+  });
+}

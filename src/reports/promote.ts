@@ -1,0 +1,53 @@
+import { join } from 'node:path';
+import type { Environment } from '../config/environment.ts';
+import { BadInput } from '../errors.ts';
+import type { Manifest } from '../runs/manifest.ts';
+import type { RunAnalysis, RunSummary } from '../runs/result-types.ts';
+import { sumOf } from '../stats/sums.ts';
+import { fileNameOf, writeText } from './files.ts';
+import { markdownSummary } from './markdown.ts';
+import { updateIndex } from './promoted-index.ts';
+import { sanitize } from './sanitize.ts';
+import { command } from './terminal.ts';
+
+export interface Promotion {
+  runId: string;
+  subset: boolean;
+  summary: string;
+  manifest: string;
+  index: string;
+}
+
+function requireComplete({ runId, status, results }: RunSummary): void {
+  const unscored = sumOf(results, ({ missing, judgeOnly, judge }) => missing + (judgeOnly ? (judge?.errored ?? 0) : 0));
+  if (status === 'completed' && unscored === 0) return;
+  const next = {
+    running: 'watch',
+    paused: 'resume',
+    cancelled: 'resume',
+    incomplete: 'retry',
+    failed: 'status',
+    completed: 'status',
+  };
+  throw new BadInput(
+    `Only a complete run can be promoted. Run "${runId}" is ${status}, and ${unscored} of its samples have no score. Next: ${command(next[status], runId)}`,
+  );
+}
+
+/** Writes a run's summary and manifest, fit for publishing, into a dated folder under `reports`. */
+export async function writePromotion(
+  reports: string,
+  run: { analysis: RunAnalysis; manifest: Manifest; note: string | null },
+  environment: Environment,
+): Promise<Promotion> {
+  requireComplete(run.analysis);
+  const { runId, createdAt, results } = run.analysis;
+  const summary = sanitize({ ...run.analysis, note: run.note }, environment);
+  const manifest = sanitize(run.manifest, environment);
+  const folder = join(reports, `${createdAt.slice(0, 10)}-${fileNameOf(runId)}`);
+  const files = { summary: join(folder, 'summary.md'), manifest: join(folder, 'manifest.json') };
+  await writeText(files.summary, [markdownSummary(summary, manifest, summary.note)]);
+  await writeText(files.manifest, [JSON.stringify(manifest, null, 2), '\n']);
+  await writeText(join(folder, 'summary.json'), [JSON.stringify(summary, null, 2), '\n']);
+  return { runId, subset: results.some(({ subset }) => subset), ...files, index: await updateIndex(reports) };
+}

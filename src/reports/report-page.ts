@@ -1,0 +1,155 @@
+import { formatUsd } from '../models/prices.ts';
+import { type Manifest, manifestOf } from '../runs/manifest.ts';
+import type { AnalyzedResult, GroupResult, RunAnalysis, Scored } from '../runs/result-types.ts';
+import type { Filter } from '../runs/samples.ts';
+import { settingsOf } from '../runs/settings.ts';
+import type { LengthCount } from '../store/results.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { headlineScorer } from '../store/verdicts.ts';
+import { cautionsOf, factsTable, formatCount } from './facts.ts';
+import { html, htmlTable, Markup } from './html.ts';
+import { jsonElement, readAsset, readKatex, renderPage } from './page.ts';
+import { describeCounts, describeOtherScores, describeScope } from './phrases.ts';
+import { COLOURS, intervalPlot, lengthPlot, triesPlot } from './plots.ts';
+import { REPORT_LIMITS, samplesThatFit } from './report-samples.ts';
+import { GROUPS_SHOWN, groupTable, repeatsTable, revisionsTable, type TextTable } from './tables.ts';
+
+function scoreCard(name: string, { score, ci95 }: Scored, lines: string[]): Markup {
+  const figure =
+    score === null || !ci95
+      ? html`<span>no score yet</span>`
+      : html`<b>${score.toFixed(1)}%</b> <span>95% interval ${ci95[0].toFixed(1)} to ${ci95[1].toFixed(1)}</span>`;
+  return html`<article class="card">
+    <h3>${name}</h3>
+    <p class="score">${figure}</p>
+    ${lines.map((line) => html`<p class="muted">${line}</p>`)}
+  </article>`;
+}
+
+function plotCard(title: string, plot: Markup, table?: TextTable): Markup {
+  return html`<figure class="card">
+    <h3>${title}</h3>
+    ${plot}${
+      table &&
+      html`<details>
+        <summary>Table</summary>
+        ${htmlTable(table)}
+      </details>`
+    }
+  </figure>`;
+}
+
+function scoreCards({ results, averages }: RunAnalysis): Markup[] {
+  return [
+    ...averages.map((average) => scoreCard(average.name, average, [`the mean of ${average.benchmarks.join(', ')}`])),
+    ...results.map((result) => {
+      const lines = [`${describeScope(result)}; ${describeCounts(result)}`, ...describeOtherScores(result)];
+      return result.judgeOnly
+        ? scoreCard(`${result.benchmark}, scored by the judge only`, result.judge ?? result, lines)
+        : scoreCard(result.benchmark, result, lines);
+    }),
+  ];
+}
+
+function overviewCard({ results, averages }: RunAnalysis): Markup | false {
+  const scores = results.flatMap(({ benchmark, standard, judge, score, ci95 }) => [
+    { name: benchmark, score, ci95 },
+    ...(standard ? [{ ...standard, name: `${benchmark}, standard` }] : []),
+    ...(judge ? [{ ...judge, name: `${benchmark}, judge` }] : []),
+  ]);
+  const plotted = [...scores, ...averages].filter(({ score }) => score !== null);
+  return plotted.length > 1 && plotCard('Scores with 95% intervals', intervalPlot(plotted));
+}
+
+function benchmarkCards(result: AnalyzedResult, lengths: LengthCount[]): (Markup | false)[] {
+  const { benchmark, bySubject, byLevel, passAtK = [], passAllK = [], majorityAtK = [] } = result;
+  const groupCard = (field: 'subject' | 'level', groups: GroupResult[]): Markup | false => {
+    const table = groupTable(benchmark, field, groups);
+    return groups.length > 0 && plotCard(table.title, intervalPlot(groups.slice(0, GROUPS_SHOWN)), table);
+  };
+  const tries = repeatsTable(result);
+  const curves = [
+    { name: 'pass@k', colour: COLOURS.right, points: passAtK },
+    { name: 'majority@k', colour: COLOURS.accent, points: majorityAtK },
+    { name: 'pass^k', colour: COLOURS.wrong, points: passAllK },
+  ];
+  return [
+    groupCard('subject', bySubject),
+    groupCard('level', byLevel),
+    passAtK.length > 0 && result.samples > 0 && plotCard(tries.title, triesPlot(curves), tries),
+    lengths.length > 0 && plotCard(`${benchmark} by length`, lengthPlot(lengths)),
+  ];
+}
+
+function runSection(analysis: RunAnalysis, manifest: Manifest): Markup {
+  const tables = [factsTable(analysis, manifest), revisionsTable(analysis)].filter(({ rows }) => rows.length > 0);
+  return html`<section id="run">
+    <h2>How it was run</h2>
+    <div class="cards">
+      ${tables.map(
+        (table) =>
+          html`<article class="card">
+            <h3>${table.title}</h3>
+            ${htmlTable(table)}
+          </article>`,
+      )}
+    </div>
+    <details>
+      <summary>Manifest, with the prompts</summary>
+      <pre>${JSON.stringify(manifest, null, 2)}</pre>
+    </details>
+  </section>`;
+}
+
+function notices(texts: string[]): Markup[] {
+  return texts.map((text) => html`<p class="notice">${text}</p>`);
+}
+
+export async function buildReport(
+  store: Store,
+  run: Run,
+  analysis: RunAnalysis,
+  only?: Filter,
+  limits = REPORT_LIMITS,
+): Promise<{ page: string; samples: number; omissions: string[] }> {
+  const { runId, model, status, createdAt, usage, results } = analysis;
+  const { samples, omissions } = await samplesThatFit(store, run, only, limits);
+  const plots = [overviewCard(analysis)];
+  for (const result of results) {
+    const scorer = headlineScorer(settingsOf(run.settings, result.benchmark));
+    plots.push(...benchmarkCards(result, await store.results.replyLengths(run, result.benchmark, scorer)));
+  }
+  const title = `${model} on ${run.settings.suite ?? results.map(({ benchmark }) => benchmark).join(', ')}`;
+  const byline = [
+    `Run ${runId}`,
+    status,
+    createdAt.slice(0, 10),
+    `${formatCount(usage.requests)} requests`,
+    `cost ${formatUsd(usage.costUsd)}`,
+  ];
+  const body = html`<header>
+      <div>
+        <h1>${title}</h1>
+        <p class="muted">${byline.join(' · ')}</p>
+      </div>
+      <nav><a href="#scores">Scores</a><a href="#transcripts">Transcripts</a><a href="#run">How it was run</a></nav>
+    </header>
+    <main>
+      ${notices(cautionsOf(analysis))}
+      <section id="scores">
+        <div class="cards">${scoreCards(analysis)}</div>
+        <div class="cards">${plots}</div>
+      </section>
+      <section id="transcripts">
+        <h2>Transcripts</h2>
+        ${notices(omissions)} ${new Markup(readAsset('transcripts.html'))}
+      </section>
+      ${runSection(analysis, await manifestOf(store, run))}
+    </main>
+    ${jsonElement('samples', samples)}`;
+  const katex = readKatex();
+  const styles = [katex.style, readAsset('report.css')];
+  const scripts = [katex.script, readAsset('mathematics.js'), readAsset('transcripts.js')];
+  return { page: renderPage({ title, body, styles, scripts }), samples: samples.length, omissions };
+}

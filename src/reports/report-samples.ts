@@ -1,0 +1,68 @@
+import { type Filter, FILTER_NAMES, FILTERS, readSamples, type Sample } from '../runs/samples.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+
+export interface ReportLimits {
+  /** Of all transcripts together. */
+  bytes: number;
+  /** Of one question, reply or reasoning. */
+  characters: number;
+}
+
+/** What a browser opens and searches without a long wait. */
+export const REPORT_LIMITS: ReportLimits = { bytes: 50_000_000, characters: 100_000 };
+
+/** Null fields are left out, to save room. */
+type Fields = { [Name in keyof Sample]?: NonNullable<Sample[Name]> };
+
+export type ShownSample = Fields & { kinds: Filter[] };
+
+/** Keeps both ends, since the answer comes last. */
+function shorten(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const gap = `\n\n[… ${text.length - most} characters left out; agent0 export has them …]\n\n`;
+  return text.slice(0, most / 2) + gap + text.slice(-most / 2);
+}
+
+function toShown(sample: Sample, { characters }: ReportLimits): ShownSample {
+  const fields = Object.entries(sample)
+    .filter(([, value]) => value !== null)
+    .map(([name, value]) => [name, typeof value === 'string' ? shorten(value, characters) : value]);
+  return {
+    ...(Object.fromEntries(fields) as Fields),
+    kinds: FILTER_NAMES.filter((name) => FILTERS[name](sample)),
+  };
+}
+
+/** The transcripts that fit. A run's order is a shuffle, so a benchmark's first samples are a random subset. */
+export async function samplesThatFit(
+  store: Store,
+  run: Run,
+  only: Filter | undefined,
+  limits: ReportLimits,
+): Promise<{ samples: ShownSample[]; omissions: string[] }> {
+  const samples: ShownSample[] = [];
+  const omissions = only ? [`The transcripts are only those of the kind "${only}".`] : [];
+  // Smallest first, so that the room they leave goes to the large ones.
+  const benchmarks = run.settings.benchmarks.toSorted(
+    (left, right) => left.tasks * left.repeats - right.tasks * right.repeats,
+  );
+  let used = 0;
+  for (const [index, benchmark] of benchmarks.entries()) {
+    const ceiling = used + (limits.bytes - used) / (benchmarks.length - index);
+    const before = samples.length;
+    for await (const sample of readSamples(store, run, only, [benchmark])) {
+      const shown = toShown(sample, limits);
+      const bytes = Buffer.byteLength(JSON.stringify(shown));
+      if (used + bytes > ceiling) {
+        omissions.push(
+          `A report holds ${limits.bytes / 1e6} MB of transcripts, so ${benchmark.name} has only a random ${samples.length - before} of them. The scores are of all. Narrow it with --only, or use export.`,
+        );
+        break;
+      }
+      used += bytes;
+      samples.push(shown);
+    }
+  }
+  return { samples, omissions };
+}

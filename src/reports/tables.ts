@@ -1,0 +1,87 @@
+import type { AnalyzedResult, GroupResult, RunAnalysis, RunSummary, Scored } from '../runs/result-types.ts';
+import { describeCounts, describeScope } from './phrases.ts';
+
+/** Plain text, which each format escapes in its own way. */
+export interface TextTable {
+  title: string;
+  head: string[];
+  rows: string[][];
+}
+
+/** A data set may give every task a subject of its own. */
+export const GROUPS_SHOWN = 80;
+
+export function shortScore({ score, ci95 }: Scored): string {
+  return score === null || !ci95 ? '–' : `${score.toFixed(1)}% (${ci95[0].toFixed(1)} to ${ci95[1].toFixed(1)})`;
+}
+
+export function scoreTable({ results, averages }: RunSummary): TextTable {
+  const rows = results.flatMap((result) => {
+    const { benchmark, metric, judgeOnly, microAverage, standard, judge } = result;
+    return [
+      [
+        metric === 'harmonic-mean' ? `${benchmark}, harmonic mean` : benchmark,
+        judgeOnly ? 'scored by the judge only' : shortScore(result),
+        `${describeScope(result)}; ${describeCounts(result)}`,
+      ],
+      microAverage && [`${benchmark}, micro average`, shortScore(microAverage), 'over all samples'],
+      standard && [
+        `${benchmark}, standard grader`,
+        shortScore(standard),
+        `the two differ on ${standard.disagreements} answers`,
+      ],
+      judge && [
+        `${benchmark}, judge ${judge.model}`,
+        shortScore(judge),
+        `${judge.correct} of ${judge.samples} right, ${judge.asked} asked, ${judge.errored} errored`,
+      ],
+    ].filter((row) => row !== undefined);
+  });
+  const means = averages.map((average) => [
+    average.name,
+    shortScore(average),
+    `the mean of ${average.benchmarks.join(', ')}`,
+  ]);
+  return { title: 'Scores', head: ['Benchmark', 'Score (95% interval)', 'Of what'], rows: [...rows, ...means] };
+}
+
+export function repeatsTable({ benchmark, passAtK = [], passAllK = [], majorityAtK = [] }: AnalyzedResult): TextTable {
+  const none: Scored = { score: null, ci95: null };
+  return {
+    title: `${benchmark} with k tries`,
+    head: ['k', 'pass@k', 'majority@k', 'pass^k'],
+    rows: passAtK.map((any, index) => [
+      String(any.k),
+      ...[any, majorityAtK[index], passAllK[index]].map((scored) => shortScore(scored ?? none)),
+    ]),
+  };
+}
+
+export function groupTable(benchmark: string, field: 'subject' | 'level', groups: GroupResult[]): TextTable {
+  const cut = groups.length > GROUPS_SHOWN ? ` (the first ${GROUPS_SHOWN} of ${groups.length})` : '';
+  return {
+    title: `${benchmark} by ${field}${cut}`,
+    head: [field === 'subject' ? 'Subject' : 'Level', 'Score (95% interval)', 'Tasks'],
+    rows: groups.slice(0, GROUPS_SHOWN).map((group) => [group.name, shortScore(group), String(group.tasks)]),
+  };
+}
+
+export function revisionsTable({ earlierRevisions }: RunAnalysis): TextTable {
+  return {
+    title: 'Scores before rescoring',
+    head: ['Revision', 'Grader', 'Benchmark', 'Score (95% interval)'],
+    rows: earlierRevisions.flatMap(({ revision, grader, results }) =>
+      results.map((result) => [String(revision), grader ?? '–', result.benchmark, shortScore(result)]),
+    ),
+  };
+}
+
+/** Those that have anything to show. */
+export function detailTables(analysis: RunAnalysis): TextTable[] {
+  const ofBenchmarks = analysis.results.flatMap((result) => [
+    repeatsTable(result),
+    groupTable(result.benchmark, 'subject', result.bySubject),
+    groupTable(result.benchmark, 'level', result.byLevel),
+  ]);
+  return [...ofBenchmarks, revisionsTable(analysis)].filter(({ rows }) => rows.length > 0);
+}
