@@ -10,8 +10,11 @@ const TRIALS = 4000;
 
 /** A linear congruential generator, read from its high bits. */
 function seeded(seed: number) {
-  let state = seed;
-  return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
+  const state = Uint32Array.of(seed);
+  return () => {
+    state[0] = Math.imul(state[0]!, 1664525) + 1013904223;
+    return state[0] / 2 ** 32;
+  };
 }
 
 /** A pool of tasks, most of them nearly always or nearly never solved, whose mean chance is known exactly. */
