@@ -3,16 +3,37 @@ import type { Message, ModelRequest, Prompt } from '../models/types.ts';
 import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
 import type { Adaptations } from '../runs/types.ts';
 
+type AskedTask = Pick<Task, 'question'> & Partial<Pick<Task, 'metadata'>>;
+
+/** In one pass, so that braces in a task stay text. So does a placeholder that has no value. */
+function fillTemplate({ template, choiceTemplate, examples }: BenchmarkSettings, task: AskedTask): string {
+  const { options, subject, form } = task.metadata ?? {};
+  const values: Record<string, string | undefined> = {
+    question: task.question,
+    subject,
+    form,
+    examples: examples && (examples[subject ?? ''] ?? ''),
+  };
+  const chosen = options && choiceTemplate ? choiceTemplate : template;
+  return chosen.replace(
+    /\{(question|subject|form|examples)\}/g,
+    (placeholder, name: string) => values[name] ?? placeholder,
+  );
+}
+
 export function renderPrompt(
   { api, systemPrompt }: RunSettings,
   benchmark: BenchmarkSettings,
-  question: string,
+  task: AskedTask,
 ): Prompt {
-  const text = benchmark.template.replace('{question}', () => question); // a function, so that "$&" stays text
-  if (api === 'completions')
-    return { api, text: systemPrompt ? `${systemPrompt}\n\n${text}` : text, stop: benchmark.stop };
   const system: Message[] = systemPrompt ? [{ role: 'system', content: systemPrompt }] : [];
-  return { api, messages: [...system, { role: 'user', content: text }] };
+  const messages: Message[] = [
+    ...system,
+    ...(benchmark.shots ?? []),
+    { role: 'user', content: fillTemplate(benchmark, task) },
+  ];
+  if (api === 'chat') return { api, messages };
+  return { api, text: messages.map(({ content }) => content).join('\n\n'), stop: benchmark.stop };
 }
 
 /** The direct agent's whole episode: one request. Repeats are separate requests, since some servers ignore `n`. */
@@ -20,13 +41,13 @@ export function directRequest(
   settings: RunSettings,
   benchmark: BenchmarkSettings,
   adaptations: Adaptations,
-  task: Pick<Task, 'question'>,
+  task: AskedTask,
   repeat: number,
 ): ModelRequest {
   const { maxTokens, temperature, seed } = benchmark.sampling;
   return {
     model: settings.model,
-    prompt: renderPrompt(settings, benchmark, task.question),
+    prompt: renderPrompt(settings, benchmark, task),
     tokenField: adaptations.tokenField,
     sampling: {
       ...benchmark.sampling,

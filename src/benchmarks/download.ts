@@ -1,10 +1,11 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream, existsSync } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Environment } from '../config/environment.ts';
 import { BadInput, messageOf } from '../errors.ts';
+import { toolchain } from '../runtime/toolchain.ts';
 import type { PinnedFile } from './types.ts';
 
 export async function sha256OfFile(file: string): Promise<string> {
@@ -13,9 +14,23 @@ export async function sha256OfFile(file: string): Promise<string> {
   return hash.digest('hex');
 }
 
-export function inDataDirectory({ path }: PinnedFile, environment: Environment): string | undefined {
-  const file = environment.AGENT0_DATA_DIR && resolve(environment.AGENT0_DATA_DIR, path);
-  return file && existsSync(file) ? file : undefined;
+export function inDataDirectory(
+  { path, samplePath }: Pick<PinnedFile, 'path' | 'samplePath'>,
+  { AGENT0_DATA_DIR: folder }: Environment,
+): string | undefined {
+  if (!folder) return undefined;
+  return [path, samplePath ?? path].map((name) => resolve(folder, name)).find((file) => existsSync(file));
+}
+
+export async function locate(source: PinnedFile, environment: Environment): Promise<string> {
+  return inDataDirectory(source, environment) ?? download(source, toolchain.cacheDirectory);
+}
+
+async function replaceByMember(archive: string, member: string): Promise<void> {
+  const { unzipSync } = await import('fflate');
+  const content = unzipSync(await readFile(archive), { filter: ({ name }) => name === member })[member];
+  if (!content) throw new Error(`the archive holds no ${member}`);
+  await writeFile(archive, content);
 }
 
 /** The pinned file from the cache, downloaded first if it is absent or damaged. */
@@ -34,6 +49,7 @@ export async function download(source: PinnedFile, cacheDirectory: string): Prom
     if (!response.ok || !response.body) throw new Error(`HTTP ${response.status}`);
     await mkdir(dirname(file), { recursive: true });
     await pipeline(response.body, createWriteStream(partial));
+    if (source.zipMember) await replaceByMember(partial, source.zipMember);
     const found = await sha256OfFile(partial);
     if (found !== source.sha256) throw new Error(`its SHA-256 is ${found}, not the pinned ${source.sha256}`);
     await rename(partial, file);
@@ -41,7 +57,7 @@ export async function download(source: PinnedFile, cacheDirectory: string): Prom
   } catch (error) {
     throw new BadInput(
       `Cannot download ${source.url}: ${messageOf((error as Error).cause ?? error)}. ` +
-        `Try again, or save that file as ${source.path} in a folder and set AGENT0_DATA_DIR to the folder.`,
+        `Try again, or save ${source.zipMember ? `its ${source.zipMember}` : 'that file'} as ${source.path} in a folder and set AGENT0_DATA_DIR to the folder.`,
     );
   } finally {
     await rm(partial, { force: true });

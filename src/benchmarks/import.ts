@@ -1,19 +1,17 @@
 import { createHash, hash as hashOf } from 'node:crypto';
 import { statSync } from 'node:fs';
-import { parse, resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import type { Environment } from '../config/environment.ts';
 import { BadInput, excerpt } from '../errors.ts';
-import { toolchain } from '../runtime/toolchain.ts';
 import type { Dataset, StoredTask } from '../store/datasets.ts';
 import { ROWS_PER_INSERT } from '../store/repository.ts';
 import type { Store } from '../store/store.ts';
-import { download, inDataDirectory, sha256OfFile } from './download.ts';
-import { readJsonl } from './read-jsonl.ts';
-import type { Benchmark, ReadTask, Task } from './types.ts';
-import { readUserTask } from './user-dataset.ts';
-
-const MAX_FILE_BYTES = 2 * 2 ** 30;
-const MAX_TASKS = 5_000_000;
+import { locate, sha256OfFile } from './download.ts';
+import { MAX_TASKS } from './files/limits.ts';
+import { readRows } from './files/read-rows.ts';
+import { nameAfterFile, type OwnBenchmark } from './own/definition.ts';
+import { ownTaskReader, type TaskReader } from './own/layout.ts';
+import type { Benchmark, Task } from './types.ts';
 
 /**
  * Each position's rank in a fixed shuffle. Runs go by rank, so `--limit N` is a sample nested in every larger one,
@@ -29,69 +27,101 @@ export function shuffledRanks(count: number): Uint32Array {
   return ranks;
 }
 
-async function* readTasks(file: string, readTask: ReadTask): AsyncGenerator<Task> {
+export async function* readTasks(files: string[], { readTask, expectedColumns }: TaskReader): AsyncGenerator<Task> {
   const ids = new Set<string>();
   let position = 0;
-  for await (const row of readJsonl(file)) {
-    const { id, question, answer, metadata = {} } = readTask(row);
-    if (id !== undefined && ids.size === ids.add(id).size)
-      row.fail(`the id "${excerpt(id, 80)}" is used by an earlier row`);
-    if (position === MAX_TASKS) row.fail(`a data set holds at most ${MAX_TASKS} tasks; split the file`);
-    yield { id: id ?? String(position), question, answer, metadata };
-    position++;
+  for (const file of files) {
+    for await (const row of readRows(file, expectedColumns)) {
+      const { id, question, answer, metadata = {} } = readTask(row);
+      if (id !== undefined && ids.size === ids.add(id).size)
+        row.fail(`the id "${excerpt(id, 80)}" is used by an earlier row`);
+      if (position === MAX_TASKS) row.fail(`a data set holds at most ${MAX_TASKS} tasks; split the file`);
+      yield { id: id ?? String(position), question, answer, metadata };
+      position++;
+    }
   }
 }
 
-/** Copies a file's tasks into the store under their hash. It reads the file twice, so a bad row leaves nothing behind. */
-async function importFile(store: Store, name: string, file: string, readTask: ReadTask): Promise<Dataset> {
-  const stat = statSync(file, { throwIfNoEntry: false });
-  if (!stat?.isFile())
-    throw new BadInput(`${file} ${stat ? 'is not a regular file' : 'does not exist'}. Give the path of a JSONL file.`);
-  if (stat.size > MAX_FILE_BYTES) throw new BadInput(`${file} is larger than the limit of 2 GiB. Split it.`);
+/** One hash for a data set of several files. */
+function jointSha256(hashes: string[]): string {
+  return hashes.length === 1 ? hashes[0]! : hashOf('sha256', hashes.join('\n'));
+}
 
+function lastChange(file: string): number | undefined {
+  const stat = statSync(file, { throwIfNoEntry: false });
+  if (stat && !stat.isFile() && !stat.isDirectory())
+    throw new BadInput(`${file} is not a regular file. A data set is read twice, so save it to one first.`);
+  return stat?.mtimeMs;
+}
+
+/** Copies tasks into the store under their hash. It reads the files twice, so a bad row leaves nothing behind. */
+async function importFiles(store: Store, name: string, files: string[], reader: TaskReader): Promise<Dataset> {
+  const changedAt = files.map(lastChange);
   const content = createHash('sha256');
   let taskCount = 0;
-  for await (const task of readTasks(file, readTask)) {
+  for await (const task of readTasks(files, reader)) {
     content.update(JSON.stringify(task));
     taskCount++;
   }
   if (taskCount === 0)
-    throw new BadInput(`${file} holds no tasks. Write one {"question": "…", "answer": "…"} on each line.`);
-  const dataset = { hash: content.digest('hex'), name, fileSha256: await sha256OfFile(file), taskCount };
+    throw new BadInput(`${files[0]} holds no tasks. Each needs a row with a "question" and an "answer".`);
+  const fileSha256 = jointSha256(await Promise.all(files.map(sha256OfFile)));
+  const dataset = { hash: content.digest('hex'), name, fileSha256, taskCount };
   if (await store.datasets.find(dataset.hash)) return dataset;
 
   const ranks = shuffledRanks(taskCount);
   const batch: StoredTask[] = [];
   let position = 0;
-  for await (const task of readTasks(file, readTask)) {
+  for await (const task of readTasks(files, reader)) {
     if (position === taskCount) break;
     batch.push({ ...task, position, rank: ranks[position++]! });
     if (batch.length === ROWS_PER_INSERT || position === taskCount)
       await store.datasets.addTasks(dataset.hash, batch.splice(0));
   }
-  if (statSync(file).mtimeMs !== stat.mtimeMs) {
+  const changed = files.find((file, index) => lastChange(file) !== changedAt[index]);
+  if (changed) {
     await store.datasets.removeTasks(dataset.hash);
-    throw new BadInput(`${file} changed while it was being read. Try again once it is complete.`);
+    throw new BadInput(`${changed} changed while it was being read. Try again once it is complete.`);
   }
   await store.datasets.seal(dataset);
   return dataset;
 }
 
-export async function importBenchmark(store: Store, benchmark: Benchmark, environment: Environment): Promise<Dataset> {
-  const { name, source, readTask } = benchmark;
-  const file = inDataDirectory(source, environment) ?? (await download(source, toolchain.cacheDirectory));
-  return importFile(store, name, file, readTask);
+/** `source` is the first file's URL, or null unless every file is the pinned one. */
+export async function importBenchmark(
+  store: Store,
+  benchmark: Benchmark,
+  environment: Environment,
+): Promise<{ dataset: Dataset; source: string | null; isSample: boolean }> {
+  const { name, sources } = benchmark;
+  const files: string[] = [];
+  for (const source of sources) files.push(await locate(source, environment));
+  const dataset = await importFiles(store, name, files, benchmark);
+  const isPinned = dataset.fileSha256 === jointSha256(sources.map(({ sha256 }) => sha256));
+  const isSample = sources.some(({ path }, index) => basename(path) !== basename(files[index]!));
+  return { dataset, source: isPinned ? sources[0]!.url : null, isSample };
 }
 
-/** `reference` is a path, or the hash of a data set that is already in the store. */
-export async function importUserDataset(store: Store, reference: string): Promise<Dataset> {
-  if (!/^[0-9a-f]{64}$/.test(reference)) {
-    const name = parse(reference)
-      .name.replace(/[^\p{L}\p{N}._-]+/gu, '-')
-      .slice(0, 80);
-    return importFile(store, name, resolve(reference), readUserTask);
+export async function readExamples(
+  { source, read }: NonNullable<Benchmark['examples']>,
+  environment: Environment,
+): Promise<{ bySubject: Record<string, string>; isPinned: boolean }> {
+  const file = await locate(source, environment);
+  const bySubject: Record<string, string> = {};
+  for await (const row of readRows(file)) {
+    const { subject, text } = read(row);
+    bySubject[subject] = (bySubject[subject] ?? '') + text;
   }
-  const stored = await store.datasets.find(reference);
-  if (!stored) throw new BadInput(`No data set in the store has the hash ${reference}. Give the file's path instead.`);
+  return { bySubject, isPinned: (await sha256OfFile(file)) === source.sha256 };
+}
+
+export async function importOwnData(
+  store: Store,
+  { name, data, layout }: Pick<OwnBenchmark, 'name' | 'data' | 'layout'>,
+): Promise<Dataset> {
+  if (!/^[0-9a-f]{64}$/.test(data))
+    return importFiles(store, name ?? nameAfterFile(data), [resolve(data)], ownTaskReader(layout));
+  const stored = await store.datasets.find(data);
+  if (!stored) throw new BadInput(`No data set in the store has the hash ${data}. Give the file's path instead.`);
   return stored;
 }

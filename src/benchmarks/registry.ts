@@ -1,16 +1,54 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Environment } from '../config/environment.ts';
 import { BadInput, unknownName } from '../errors.ts';
+import { aime24 } from './aime24.ts';
+import { aime25 } from './aime25.ts';
+import { amc23 } from './amc23.ts';
+import { bbeh, bbehMini } from './bbeh.ts';
+import { plainName } from './files/row.ts';
 import { gsm8k } from './gsm8k.ts';
 import { math } from './math.ts';
 import { math500 } from './math500.ts';
+import { minerva } from './minerva.ts';
+import { mmluPro } from './mmlu-pro.ts';
+import { olympiadBench } from './olympiadbench.ts';
+import { type OwnBenchmark, ownBenchmarkFiles, readOwnBenchmark, YAML_FILE } from './own/definition.ts';
+import { superGpqa } from './supergpqa.ts';
 import type { Benchmark } from './types.ts';
 
-export const BENCHMARKS: readonly Benchmark[] = [gsm8k, math, math500];
+export const BENCHMARKS: readonly Benchmark[] = [
+  gsm8k,
+  math,
+  math500,
+  amc23,
+  aime24,
+  aime25,
+  minerva,
+  olympiadBench,
+  mmluPro,
+  superGpqa,
+  bbeh,
+  bbehMini,
+];
 export const BENCHMARK_NAMES = BENCHMARKS.map(({ name }) => name);
 
-/** Papers write "GSM8K" and "MATH-500", so case and punctuation do not count. */
-export function findBenchmark(name: string): Benchmark {
-  const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
-  const found = BENCHMARKS.find((benchmark) => plain(benchmark.name) === plain(name));
-  if (!found) throw new BadInput(unknownName('benchmark', name, BENCHMARK_NAMES));
+/** The built-in benchmarks and those in configs/benchmarks. */
+export function allBenchmarkNames(environment: Environment): string[] {
+  return [...BENCHMARK_NAMES, ...ownBenchmarkFiles(environment).keys()];
+}
+
+/** By name, or by the path of a YAML file. Papers write "GSM8K" and "MATH-500", so case and hyphens do not count. */
+export function findBenchmark(given: string, environment: Environment): Benchmark | OwnBenchmark {
+  if (YAML_FILE.test(given)) {
+    if (!existsSync(given)) throw new BadInput(`${resolve(given)} does not exist.`);
+    return readOwnBenchmark(resolve(given));
+  }
+  const isMeant = (name: string): boolean => plainName(name) === plainName(given);
+  const builtIn = BENCHMARKS.find(({ name, aliases = [] }) => [name, ...aliases].some(isMeant));
+  const [, file] = [...ownBenchmarkFiles(environment)].find(([name]) => isMeant(name)) ?? [];
+  if (builtIn && file) throw new BadInput(`${file} has the name of a built-in benchmark. Rename it.`);
+  const found = file ? readOwnBenchmark(file) : builtIn;
+  if (!found) throw new BadInput(unknownName('benchmark', given, allBenchmarkNames(environment)));
   return found;
 }

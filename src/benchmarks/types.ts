@@ -1,8 +1,12 @@
+import type { Tolerance } from '../grading/value.ts';
+import type { Row } from './files/row.ts';
+
 export interface Task {
   id: string;
+  /** All that a reader needs, options included. */
   question: string;
   answer: string;
-  /** What results can be broken down by, such as subject and level. */
+  /** Results are broken down by `subject` and `level`. The other fields serve a prompt or a rule. */
   metadata: Record<string, string>;
 }
 
@@ -10,25 +14,50 @@ export interface PinnedFile {
   /** Where it lies under AGENT0_DATA_DIR and in the cache. */
   path: string;
   url: string;
+  /** Set if the URL is of a zip archive. The hash is then this member's. */
+  zipMember?: string;
   sha256: string;
+  /** A sample under AGENT0_DATA_DIR that is read, with a warning, when the file itself is not there. */
+  samplePath?: string;
 }
 
-/** One record of a data file. Each method reports a missing or unusable field with the file and line. */
-export interface Row {
-  text(field: string): string;
-  optional(field: string): string | undefined;
-  fail(problem: string): never;
-}
-
-/** A task without an id is known by its position in the file, counted from 0. */
+/** A task without an id is known by its position in the data, counted from 0. */
 export type ReadTask = (row: Row) => Omit<Task, 'id' | 'metadata'> & Partial<Task>;
 
-export interface Benchmark {
+export type RuleName =
+  | 'math'
+  | 'exact'
+  | 'rubric'
+  | 'olympiadbench'
+  | 'mmlu-pro'
+  | 'supergpqa'
+  | 'bbeh'
+  | 'opencompass-gsm8k'
+  | 'opencompass-math';
+
+/** How tasks are asked and scored, wherever they come from. */
+export interface Method {
+  /** An instruction is laid out around the question to suit the API. A template is the whole prompt. */
+  prompt: { instruction: string; choiceInstruction?: string } | { template: string };
+  rule: RuleName;
+  tolerance?: Tolerance;
+  rubric?: string;
+  metric?: 'harmonic-mean';
+  repeats?: number;
+  temperature?: number;
+  maxTokens?: number;
+}
+
+export interface Benchmark extends Method {
   name: string;
-  source: PinnedFile;
+  aliases?: string[];
+  sources: PinnedFile[];
   readTask: ReadTask;
-  instruction: string;
-  temperature: number;
+  /** Worked examples. A prompt's `{examples}` are those of its task's subject. */
+  examples?: { source: PinnedFile; read: (row: Row) => { subject: string; text: string } };
 }
 
 export const BOXED_INSTRUCTION = 'Work through this step by step, and end with the final answer in \\boxed{}.';
+
+/** Greedy decoding would give the same reply 32 times. No standard temperature exists. */
+export const MEAN_AT_32 = { repeats: 32, temperature: 0.6 };

@@ -1,7 +1,8 @@
 import { statfsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { inDataDirectory, sha256OfFile } from '../benchmarks/download.ts';
-import { BENCHMARK_NAMES, BENCHMARKS } from '../benchmarks/registry.ts';
+import { ownBenchmarkFiles, readOwnBenchmark } from '../benchmarks/own/definition.ts';
+import { allBenchmarkNames, BENCHMARKS } from '../benchmarks/registry.ts';
 import { defaultBaseUrl, namedEndpoints, resolveEndpoint } from '../config/endpoints.ts';
 import { type Environment, homeOf, readEnvironment } from '../config/environment.ts';
 import { readSuites } from '../config/suites.ts';
@@ -48,7 +49,12 @@ const CHECKS: Record<string, Check> = {
   },
 
   configs: (environment) =>
-    `${readSuites(environment, BENCHMARK_NAMES).size} suites, ${namedEndpoints(environment).size} endpoints, ${readPrices(environment).size} prices`,
+    [
+      `${readSuites(environment, allBenchmarkNames(environment)).size} suites`,
+      `${[...ownBenchmarkFiles(environment).values()].map(readOwnBenchmark).length} benchmarks in YAML`,
+      `${namedEndpoints(environment).size} endpoints`,
+      `${readPrices(environment).size} prices`,
+    ].join(', '),
 
   endpoint: async (environment) => {
     const baseUrl = defaultBaseUrl(environment);
@@ -61,10 +67,14 @@ const CHECKS: Record<string, Check> = {
   },
 
   data: async (environment) => {
-    const states = BENCHMARKS.map(async ({ name, source }) => {
-      const file = inDataDirectory(source, environment);
-      if (!file) return `${name}: downloaded on first use`;
-      return `${name}: ${(await sha256OfFile(file)) === source.sha256 ? 'in AGENT0_DATA_DIR' : `${file} is not the pinned file`}`;
+    const states = BENCHMARKS.map(async ({ name, sources, examples }) => {
+      let isWhole = true;
+      for (const source of examples ? [...sources, examples.source] : sources) {
+        const file = inDataDirectory(source, environment);
+        if (!file) isWhole = false;
+        else if ((await sha256OfFile(file)) !== source.sha256) return `${name}: ${file} is not the pinned file`;
+      }
+      return `${name}: ${isWhole ? 'in AGENT0_DATA_DIR' : 'downloaded on first use'}`;
     });
     return (await Promise.all(states)).join('\n');
   },

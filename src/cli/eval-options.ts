@@ -30,18 +30,30 @@ export function withLimitOptions(command: Command): Command {
 
 export function withEvalOptions(command: Command): Command {
   command
-    .option('--benchmark <name>', BENCHMARK_NAMES.join(', '))
-    .option('--suite <name>', 'a group of benchmarks from configs/suites.yaml, such as math-lite')
-    .option('--dataset <file>', 'a JSONL file of "question" and "answer"')
+    .option('--benchmark <name>', `${BENCHMARK_NAMES.join(', ')}, or one from configs/benchmarks`)
+    .option('--suite <name>', 'math-lite, agent0-math, agent0-general, agent0-full, or one from configs/suites.yaml')
+    .option('--dataset <file>', 'a JSONL, JSON, CSV or TSV file of questions and answers')
+    .option('--question-column <name>', "the dataset's column of questions, if it has an unusual name")
+    .option('--answer-column <name>', 'its column of right answers')
+    .option('--id-column <name>', 'its column of ids, or none')
+    .option('--options-column <name>', 'its column of multiple-choice options, or none')
+    .option('--context-column <name>', 'its column of text that goes before the question, or none')
+    .option('--subject-column <name>', 'its column of subjects, for breakdowns')
+    .option('--level-column <name>', 'its column of levels, for breakdowns')
+    .option('--answer-form <form>', 'how an answer names its option: letter, text, index0 or index1')
     .option('--model <name>', 'a model of the endpoint, or local:NAME for a Hugging Face model or a folder')
     .option('--endpoint <name>', 'an endpoint from configs/endpoints.yaml (default: the one in .env)')
     .option('--base-url <url>', 'an OpenAI-compatible endpoint, such as http://127.0.0.1:8000/v1')
     .option('--api <api>', 'chat (default), or completions for a base model')
     .option('--agent <agent>', 'direct (default): one call for each sample')
-    .option('--protocol <protocol>', 'standard (default)')
+    .option('--protocol <protocol>', "standard (default), or opencompass for OpenCompass's prompts, caps and scoring")
     .option('--limit <n>', 'a fixed random sample of this many tasks from each benchmark', toNumber)
-    .option('--repeats <n>', 'samples for each task (default: 1)', toNumber)
-    .option('--temperature <x>', "default: 0 for a benchmark, the endpoint's own for a dataset", toNumber)
+    .option('--repeats <n>', 'samples for each task (default: 1, or 32 for AMC and AIME)', toNumber)
+    .option(
+      '--temperature <x>',
+      "default: 0 for a benchmark, 0.6 for AMC and AIME, the endpoint's own for a dataset",
+      toNumber,
+    )
     .option('--top-p <x>', 'nucleus sampling', toNumber)
     .option('--max-tokens <n>', 'cap on a reply (default: 4096, or 512 for a local model)', toNumber)
     .option('--seed <n>', 'sampling seed; each repeat adds its index', toNumber)

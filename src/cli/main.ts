@@ -8,6 +8,7 @@ import { addDoctorCommand } from './doctor.ts';
 import { addDownCommand } from './down.ts';
 import { addEvalCommand } from './eval.ts';
 import { addExportCommand } from './export.ts';
+import { addGradeCommand } from './grade.ts';
 import { EXIT, note, withExamples } from './output.ts';
 import { addPauseCommand } from './pause.ts';
 import { addPromoteCommand } from './promote.ts';
@@ -24,6 +25,7 @@ import { addWorkerCommand } from './worker.ts';
 
 const COMMANDS = [
   addEvalCommand,
+  addGradeCommand,
   addRunsCommand,
   addStatusCommand,
   addWatchCommand,

@@ -1,8 +1,17 @@
 import { z } from 'zod';
 import { BadInput } from '../errors.ts';
-import { baseUrl, duration, fields, firstProblem, name, numberBetween, wholeNumber } from './schema.ts';
-
-const MAX_TEXT = 100_000;
+import {
+  answerForm,
+  baseUrl,
+  duration,
+  fields,
+  firstProblem,
+  longText,
+  MAX_TEXT,
+  name,
+  numberBetween,
+  wholeNumber,
+} from './schema.ts';
 
 /** Body fields that the harness must own, or that have a flag which the budget and the manifest rely on. */
 const RESERVED_BODY_FIELDS = new Set(
@@ -15,15 +24,27 @@ const extraBody = z.record(z.string(), z.unknown(), { error: 'must be a JSON obj
   if (JSON.stringify(body).length > MAX_TEXT) context.addIssue(`must be at most ${MAX_TEXT} characters long`);
 });
 
+const datasetLayout = {
+  questionColumn: name,
+  answerColumn: name,
+  idColumn: name,
+  optionsColumn: name,
+  contextColumn: name,
+  subjectColumn: name,
+  levelColumn: name,
+  answerForm,
+};
+
 const schema = fields({
   suite: name,
   benchmark: name,
   dataset: z.string({ error: 'must be a path or a hash' }).min(1, { error: 'must be a path or a hash' }),
+  ...datasetLayout,
   model: name,
   endpoint: name,
   baseUrl,
   agent: z.literal('direct', { error: 'must be "direct"' }),
-  protocol: z.literal('standard', { error: 'must be "standard"' }),
+  protocol: z.enum(['standard', 'opencompass'], { error: 'must be "standard" or "opencompass"' }),
   api: z.enum(['chat', 'completions'], { error: 'must be "chat" or "completions"' }),
   limit: wholeNumber(1, 1e9),
   repeats: wholeNumber(1, 1000),
@@ -31,9 +52,7 @@ const schema = fields({
   topP: numberBetween(0, 1).positive({ error: 'must be above 0' }),
   maxTokens: wholeNumber(1, 1e7),
   seed: wholeNumber(0, 2 ** 32),
-  systemPrompt: z
-    .string({ error: 'must be text' })
-    .max(MAX_TEXT, { error: `must be at most ${MAX_TEXT} characters long` }),
+  systemPrompt: longText,
   extraBody,
   judge: name,
   judgeEndpoint: name,
@@ -45,6 +64,7 @@ const schema = fields({
   deadline: duration,
   retryFor: duration,
   runId: name,
+  workDir: z.string({ error: 'must be a path' }).min(1, { error: 'must be a path' }),
 }).partial();
 
 /** The input of the `evaluate` workflow: the flags of `agent0 eval`, in camel case. */
@@ -68,5 +88,7 @@ export function parseEvaluateInput(given: unknown, label = (key: string): string
     const present = group.filter((key) => parsed.data[key] !== undefined);
     if (present.length > 1) throw new BadInput(`Give only one of ${present.map(label).join(' and ')}.`);
   }
+  const layoutKey = Object.keys(parsed.data).find((key) => key in datasetLayout);
+  if (layoutKey && !parsed.data.dataset) throw new BadInput(`${label(layoutKey)} needs ${label('dataset')}.`);
   return parsed.data;
 }

@@ -1,31 +1,51 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { isNode, LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
-import { BadInput } from '../errors.ts';
+import { BadInput, messageOf } from '../errors.ts';
 import { type Environment, homeOf, PACKAGE_ROOT, readText } from './environment.ts';
 import { firstProblem } from './schema.ts';
 
-/** Reads a config file of named entries: the bundled one, then the working folder's, then the home's. Later entries win. */
+const MAX_CONFIG_BYTES = 2 ** 20;
+
+/** The bundled folder, then the working folder's, then the home's. What is in a later one wins. */
+export function configFolders(environment: Environment): string[] {
+  return [...new Set([PACKAGE_ROOT, resolve('.'), homeOf(environment)])].map((folder) => join(folder, 'configs'));
+}
+
+/** Reads a config file of named entries from each of the folders. */
 export function readConfig<Entry>(
   fileName: string,
   entry: z.ZodType<Entry>,
   environment: Environment,
 ): Map<string, Entry> {
   const schema = z.record(z.string(), entry, { error: 'must be a mapping from names to entries' });
-  const folders = new Set([PACKAGE_ROOT, resolve('.'), homeOf(environment)]);
-  const files = [...folders].map((folder) => join(folder, 'configs', fileName)).filter((file) => existsSync(file));
+  const files = configFolders(environment)
+    .map((folder) => join(folder, fileName))
+    .filter((file) => existsSync(file));
   return new Map(files.flatMap((file) => Object.entries(readYaml(file, schema))));
 }
 
-function readYaml<Value>(file: string, schema: z.ZodType<Value>): Value {
+export function readYaml<Value>(file: string, schema: z.ZodType<Value>): Value {
+  const stat = statSync(file);
+  if (!stat.isFile() || stat.size > MAX_CONFIG_BYTES) throw new BadInput(`${file} must be a file of at most 1 MiB.`);
   const lineCounter = new LineCounter();
-  const document = parseDocument(readText(file), { lineCounter, prettyErrors: false });
+  const document = parseDocument(readText(file).replace(/\r\n?/g, '\n'), {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+  });
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
   const [syntaxError] = document.errors;
   if (syntaxError) throw new BadInput(`${at(syntaxError.pos[0])}: ${syntaxError.message}.`);
 
-  const parsed = schema.safeParse(document.toJS() ?? {});
+  let content: unknown;
+  try {
+    content = document.toJS();
+  } catch (error) {
+    throw new BadInput(`${file}: ${messageOf(error)}.`); // an alias with no anchor, or too many aliases
+  }
+  const parsed = schema.safeParse(content ?? {});
   if (parsed.success) return parsed.data;
   const { path, describe } = firstProblem(parsed.error);
   const deepestNode = path.map((_, index) => document.getIn(path.slice(0, index + 1), true)).findLast(isNode);

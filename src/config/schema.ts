@@ -28,6 +28,16 @@ export const name = z
   .string({ error: 'must be text' })
   .regex(/^[^\p{Cc}]{1,200}$/u, { error: 'must be one line of 1 to 200 characters' });
 
+export const MAX_TEXT = 100_000;
+
+export const longText = z
+  .string({ error: 'must be text' })
+  .max(MAX_TEXT, { error: `must be at most ${MAX_TEXT} characters long` });
+
+export const answerForm = z.enum(['letter', 'text', 'index0', 'index1'], {
+  error: 'must be letter, text, index0 or index1',
+});
+
 export function toMilliseconds(duration: string): number {
   return ms(duration as ms.StringValue);
 }

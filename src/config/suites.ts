@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { plainName } from '../benchmarks/files/row.ts';
 import { unknownName } from '../errors.ts';
 import type { Environment } from './environment.ts';
 import { readConfig } from './files.ts';
@@ -6,17 +7,38 @@ import { fields, name } from './schema.ts';
 
 export interface Suite {
   benchmarks: string[];
+  averages: Record<string, string[]>;
+  overall?: string[];
+}
+
+/** A name that is given twice counts once. */
+function listOf(member: z.ZodType<string>): z.ZodType<string[]> {
+  const error = 'must be a list of names';
+  return z
+    .array(member, { error })
+    .min(1, { error })
+    .transform((names) => [...new Set(names)]);
 }
 
 export function readSuites(environment: Environment, benchmarkNames: string[]): Map<string, Suite> {
-  const benchmark = name.superRefine((given, context) => {
-    if (benchmarkNames.includes(given)) return;
-    context.addIssue(`names no benchmark. ${unknownName('benchmark', given, benchmarkNames)}`);
-  });
-  const error = 'must be a list of benchmark names';
-  return readConfig(
-    'suites.yaml',
-    fields({ benchmarks: z.array(benchmark, { error }).min(1, { error }) }),
-    environment,
+  const spelled = name.transform(
+    (given) => benchmarkNames.find((known) => plainName(known) === plainName(given)) ?? given,
   );
+  const suite = fields({
+    benchmarks: listOf(spelled),
+    averages: z.record(name, listOf(spelled), { error: 'must be a mapping from names to lists' }).default({}),
+    overall: listOf(spelled).optional(),
+  }).superRefine(({ benchmarks, averages, overall = [] }, context) => {
+    const check = (path: string[], given: string[], known: string[], what: string): void => {
+      const index = given.findIndex((member) => !known.includes(member));
+      if (index < 0) return;
+      const message = `names no ${what}. ${unknownName('benchmark', given[index]!, known)}`;
+      context.addIssue({ code: 'custom', path: [...path, index], message });
+    };
+    check(['benchmarks'], benchmarks, benchmarkNames, 'benchmark');
+    for (const [average, members] of Object.entries(averages))
+      check(['averages', average], members, benchmarks, 'benchmark of the suite');
+    check(['overall'], overall, [...benchmarks, ...Object.keys(averages)], 'benchmark or average of the suite');
+  });
+  return readConfig('suites.yaml', suite, environment);
 }

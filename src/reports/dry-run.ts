@@ -7,6 +7,8 @@ export function formatDryRun({
   endpoint,
   benchmarks,
   prompt,
+  gold,
+  warnings,
   requests,
   promptTokens,
   estimatedCostUsd: cost,
@@ -25,10 +27,12 @@ export function formatDryRun({
     '',
     'The first prompt:',
     rendered.replace(/^/gm, '  '),
+    ...(gold ? [`Its gold: ${gold}`] : []),
     '',
     `${requests} requests after the preflight, with about ${promptTokens} prompt tokens.`,
     cost
       ? `Estimated cost: ${formatUsd(cost.typical)} with replies of up to ${TYPICAL_REPLY_TOKENS} tokens, ${formatUsd(cost.atCap)} if all reach the cap.`
       : `Estimated cost: unknown. Add the price of ${model} to configs/prices.yaml.`,
+    ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n');
 }

@@ -1,10 +1,17 @@
+import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_ENDPOINT } from '../config/endpoints.ts';
 import { excerpt } from '../errors.ts';
 import type { RunSettings } from './settings-types.ts';
 
+/** Examples are too long to show, and two sets of them may start alike. */
+function digest(examples: object | undefined): string | undefined {
+  return examples && hash('sha256', JSON.stringify(examples)).slice(0, 8);
+}
+
 /** The settings that change results, under the names that users know them by. */
-function comparable({ model, endpoint, api, systemPrompt, judge, benchmarks }: RunSettings): Record<string, unknown> {
+function comparable(settings: RunSettings): Record<string, unknown> {
+  const { model, endpoint, api, protocol, systemPrompt, judge, averages, benchmarks } = settings;
   const each = (read: (benchmark: (typeof benchmarks)[number]) => unknown): unknown => {
     const values = benchmarks.map(read);
     return values.every((value) => isDeepStrictEqual(value, values[0])) ? values[0] : values;
@@ -13,12 +20,21 @@ function comparable({ model, endpoint, api, systemPrompt, judge, benchmarks }: R
     model,
     endpoint: endpoint && ('name' in endpoint ? endpoint.name : endpoint.baseUrl),
     api,
+    protocol,
     'system prompt': systemPrompt,
     judge,
+    averages,
+    overall: settings.overall,
     dataset: each(({ dataset }) => dataset),
     'limit (tasks)': each(({ tasks }) => tasks),
     repeats: each(({ repeats }) => repeats),
     prompt: each(({ template }) => template),
+    'multiple-choice prompt': each(({ choiceTemplate }) => choiceTemplate),
+    examples: each(({ shots, examples }) => digest(shots ?? examples)),
+    rule: each(({ rule }) => rule),
+    tolerance: each(({ tolerance }) => tolerance),
+    rubric: each(({ rubric }) => rubric),
+    metric: each(({ metric }) => metric),
     temperature: each(({ sampling }) => sampling.temperature),
     'top-p': each(({ sampling }) => sampling.topP),
     'max-tokens': each(({ sampling }) => sampling.maxTokens),

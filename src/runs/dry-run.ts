@@ -17,12 +17,15 @@ export interface DryRun {
   dryRun: true;
   model: string;
   endpoint: string | null;
-  benchmarks: (Pick<BenchmarkSettings, 'tasks' | 'totalTasks' | 'repeats' | 'sampling'> & {
+  benchmarks: (Pick<BenchmarkSettings, 'tasks' | 'totalTasks' | 'repeats' | 'sampling' | 'rule' | 'dataset'> & {
     benchmark: string;
     subset: boolean;
     firstTaskIds: string[];
   })[];
   prompt: Prompt;
+  /** The gold of that prompt's task, to show that the right column was read. */
+  gold: string;
+  warnings: string[];
   /** Still to be sent, the preflight's aside. */
   requests: number;
   promptTokens: number;
@@ -35,17 +38,17 @@ export async function dryRun(store: Store, { settings, limits: { price }, stored
   const shareLeft = requests / episodeCount(settings);
   const tokens = { prompt: 0, typical: 0, atCap: 0 };
   const benchmarks: DryRun['benchmarks'] = [];
-  let prompt: Prompt | undefined;
+  let first: Pick<DryRun, 'prompt' | 'gold'> | undefined;
   for (const benchmark of settings.benchmarks) {
     const { name, dataset, tasks, totalTasks, repeats, sampling } = benchmark;
     const sample = await store.datasets.tasks(dataset, 0, Math.min(tasks, TASKS_SAMPLED));
-    const prompts = sample.map(({ question }) => renderPrompt(settings, benchmark, question));
+    const prompts = sample.map((task) => renderPrompt(settings, benchmark, task));
     const calls = tasks * repeats * shareLeft;
     tokens.prompt +=
       (calls * prompts.reduce((sum, each) => sum + estimateTokens(promptText(each).length), 0)) / prompts.length;
     tokens.typical += calls * Math.min(TYPICAL_REPLY_TOKENS, sampling.maxTokens);
     tokens.atCap += calls * sampling.maxTokens;
-    prompt ??= prompts[0];
+    first ??= { prompt: prompts[0]!, gold: sample[0]!.answer };
     const firstTaskIds = sample.slice(0, IDS_SHOWN).map(({ id }) => id);
     benchmarks.push({
       benchmark: name,
@@ -54,6 +57,8 @@ export async function dryRun(store: Store, { settings, limits: { price }, stored
       subset: tasks < totalTasks,
       repeats,
       sampling,
+      rule: benchmark.rule,
+      dataset,
       firstTaskIds,
     });
   }
@@ -64,7 +69,8 @@ export async function dryRun(store: Store, { settings, limits: { price }, stored
     model,
     endpoint: endpoint && ('name' in endpoint ? endpoint.name : endpoint.baseUrl),
     benchmarks,
-    prompt: prompt!,
+    ...first!,
+    warnings: settings.benchmarks.flatMap(({ caveats }) => caveats),
     requests,
     promptTokens,
     estimatedCostUsd: price && {

@@ -32,6 +32,7 @@ function overlay(stored: RunSettings, input: EvaluateInput): RunSettings {
     model: input.model ? target.model! : stored.model,
     endpoint: (input.baseUrl ?? input.endpoint) ? target.endpoint : stored.endpoint,
     judge: chooseJudge(input, stored.endpoint, {}) ?? stored.judge,
+    protocol: input.protocol ?? stored.protocol,
     api: input.api ?? stored.api,
     systemPrompt: input.systemPrompt ?? stored.systemPrompt,
     benchmarks: stored.benchmarks.map((benchmark) => ({
@@ -130,10 +131,8 @@ export async function registerRun(
   if (!(await store.runs.create(run, settings.benchmarks.flatMap(splitIntoShards)))) {
     return registerRun(store, runId, input, environment);
   }
-  for (const { name, source } of settings.benchmarks) {
-    if (input.dataset || source) continue;
-    const warning = `The ${name} file in AGENT0_DATA_DIR is not the pinned one, so this score is not comparable with others.`;
-    await store.notes.warn(runId, `data/${name}`, warning);
+  for (const { name, caveats } of settings.benchmarks) {
+    for (const [index, caveat] of caveats.entries()) await store.notes.warn(runId, `data/${name}/${index}`, caveat);
   }
   return store.runs.get(runId);
 }

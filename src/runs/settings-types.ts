@@ -1,5 +1,7 @@
+import type { RuleName } from '../benchmarks/types.ts';
 import type { EndpointReference } from '../config/endpoints.ts';
-import type { Sampling } from '../models/types.ts';
+import type { Tolerance } from '../grading/value.ts';
+import type { Message, Sampling } from '../models/types.ts';
 
 export interface BenchmarkSettings {
   name: string;
@@ -13,12 +15,22 @@ export interface BenchmarkSettings {
   repeats: number;
   /** `{question}` stands for the task. */
   template: string;
+  /** Takes the template's place for a task with options, in a file that may hold both kinds. */
+  choiceTemplate?: string;
+  /** Turns that come before every task. */
+  shots?: Message[];
+  /** What `{examples}` stands for, by the task's subject. */
+  examples?: Record<string, string>;
+  rule: RuleName;
+  tolerance?: Tolerance;
   stop: string[];
   sampling: Sampling;
   /** `harmonic-mean` is over the groups named by each task's `subject`. */
   metric: 'accuracy' | 'harmonic-mean';
   /** Set where no rule can score the tasks, so that only a judge gives a score. */
   rubric: string | null;
+  /** Why the score may mislead. Each becomes a warning of the run. */
+  caveats: string[];
 }
 
 export interface JudgeSettings {
@@ -33,6 +45,8 @@ export interface RunSettings {
   suite: string | null;
   /** The suite's averages: each is the plain mean of the named benchmarks' scores. */
   averages: Record<string, string[]>;
+  /** The averages and benchmarks whose plain mean is the suite's overall score. */
+  overall?: string[];
   agent: 'direct';
   protocol: 'standard' | 'opencompass';
   judge: JudgeSettings | null;
@@ -41,7 +55,7 @@ export interface RunSettings {
   endpoint: EndpointReference | null;
   api: 'chat' | 'completions';
   systemPrompt: string | null;
-  /** Sampling settings that the user gave. The preflight may adapt only the others. */
+  /** Sampling settings that the user or the protocol fixed. The preflight may adapt only the others. */
   chosen: (keyof Sampling)[];
   benchmarks: BenchmarkSettings[];
 }

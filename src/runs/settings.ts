@@ -1,24 +1,22 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { importBenchmark, importUserDataset } from '../benchmarks/import.ts';
-import { BENCHMARK_NAMES, findBenchmark } from '../benchmarks/registry.ts';
-import { type Benchmark, BOXED_INSTRUCTION } from '../benchmarks/types.ts';
+import { OPENCOMPASS_CONFIGS } from '../benchmarks/opencompass/configs.ts';
+import { DEFAULT_PROMPTS, type OwnBenchmark } from '../benchmarks/own/definition.ts';
+import { allBenchmarkNames, BENCHMARK_NAMES, findBenchmark } from '../benchmarks/registry.ts';
+import type { Benchmark } from '../benchmarks/types.ts';
 import { DEFAULT_ENDPOINT, defaultBaseUrl, type EndpointReference, OPENAI_URL } from '../config/endpoints.ts';
 import type { Environment } from '../config/environment.ts';
 import type { EvaluateInput } from '../config/evaluate-input.ts';
 import { readSuites } from '../config/suites.ts';
 import { BadInput, unknownName } from '../errors.ts';
 import { LOCAL_PREFIX, localName } from '../models/local-name.ts';
-import type { Dataset } from '../store/datasets.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
+import { resolveBenchmark } from './benchmark-settings.ts';
 import type { BenchmarkSettings, JudgeSettings, RunSettings } from './settings-types.ts';
 
 export const FIRST_RUN_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const DEFAULT_OPENAI_MODEL = 'gpt-4o-mini';
-
-/** There is always a cap, because a budget can only be kept if each call's cost is bounded. */
-const DEFAULT_MAX_TOKENS = { endpoint: 4096, local: 512 };
 
 /** What the input says of the model and where it runs, with this process's defaults for the rest. */
 export function chooseModel(
@@ -61,45 +59,46 @@ export function chooseJudge(
   return { model: model!, endpoint: (shares && evaluated) || endpoint, scope: judgeScope ?? 'undecided' };
 }
 
-function benchmarksOf({ suite, benchmark }: EvaluateInput, environment: Environment): Benchmark[] {
-  if (benchmark) return [findBenchmark(benchmark)];
+function datasetOf(data: string, input: EvaluateInput): OwnBenchmark {
+  const columns = {
+    question: input.questionColumn,
+    answer: input.answerColumn,
+    id: input.idColumn,
+    options: input.optionsColumn,
+    context: input.contextColumn,
+    subject: input.subjectColumn,
+    level: input.levelColumn,
+  };
+  const layout = { columns, answerForm: input.answerForm, givenBy: 'flags' } as const;
+  return { data, layout, prompt: DEFAULT_PROMPTS.math, rule: 'math' };
+}
+
+interface Selection extends Pick<RunSettings, 'averages' | 'overall'> {
+  definitions: (Benchmark | OwnBenchmark)[];
+}
+
+function select(input: EvaluateInput, environment: Environment): Selection {
+  const { suite, benchmark, dataset } = input;
+  if (dataset) return { definitions: [datasetOf(dataset, input)], averages: {} };
+  if (benchmark) return { definitions: [findBenchmark(benchmark, environment)], averages: {} };
   if (!suite) {
     throw new BadInput(`Say what to evaluate: a benchmark (${BENCHMARK_NAMES.join(', ')}), a suite or a dataset file.`);
   }
-  const suites = readSuites(environment, BENCHMARK_NAMES);
-  const found = suites.get(suite);
+  const suites = readSuites(environment, allBenchmarkNames(environment));
+  const found = suites.get(suite) ?? suites.get(suite.toLowerCase());
   if (!found) throw new BadInput(unknownName('suite', suite, [...suites.keys()]));
-  return [...new Set(found.benchmarks)].map(findBenchmark);
+  const { benchmarks, ...means } = found;
+  return { definitions: benchmarks.map((name) => findBenchmark(name, environment)), ...means };
 }
 
-function benchmarkSettings(
-  input: EvaluateInput,
-  isLocal: boolean,
-  dataset: Dataset,
-  benchmark?: Benchmark,
-): BenchmarkSettings {
-  const instruction = benchmark?.instruction ?? BOXED_INSTRUCTION;
-  const completions = input.api === 'completions';
-  return {
-    name: benchmark?.name ?? dataset.name,
-    dataset: dataset.hash,
-    fileSha256: dataset.fileSha256,
-    source: benchmark?.source.sha256 === dataset.fileSha256 ? benchmark.source.url : null,
-    tasks: Math.min(input.limit ?? Infinity, dataset.taskCount),
-    totalTasks: dataset.taskCount,
-    repeats: input.repeats ?? 1,
-    template: completions ? `Question: {question}\n${instruction}\nAnswer:` : `{question}\n\n${instruction}`,
-    stop: completions ? ['\nQuestion:'] : [], // a base model would go on to invent the next question
-    metric: 'accuracy',
-    rubric: null,
-    sampling: {
-      maxTokens: input.maxTokens ?? DEFAULT_MAX_TOKENS[isLocal ? 'local' : 'endpoint'],
-      temperature: input.temperature ?? benchmark?.temperature,
-      topP: input.topP,
-      seed: input.seed,
-      extraBody: input.extraBody,
-    },
-  };
+function checkOpenCompass({ api }: EvaluateInput, { definitions }: Selection): void {
+  if (api === 'completions') throw new BadInput('The opencompass protocol uses the chat API. Leave out --api.');
+  const other = definitions.find((definition) => 'data' in definition || !OPENCOMPASS_CONFIGS[definition.name]);
+  if (other) {
+    throw new BadInput(
+      `The opencompass protocol covers gsm8k and math (the suite math-lite), not ${other.name ?? 'a dataset'}.`,
+    );
+  }
 }
 
 /** Turns an input into complete settings, and copies its tasks into the store. */
@@ -108,31 +107,32 @@ export async function resolveSettings(
   input: EvaluateInput,
   environment: Environment,
 ): Promise<RunSettings> {
-  const definitions = input.dataset ? [] : benchmarksOf(input, environment);
+  const selection = select(input, environment);
+  const { protocol = 'standard' } = input;
+  if (protocol === 'opencompass') checkOpenCompass(input, selection);
   const { model, endpoint } = chooseModel(input, environment);
   if (!model)
     throw new BadInput('Name the model to evaluate, with --model ("model" in a workflow input) or AGENT0_EVAL_MODEL.');
 
-  const isLocal = endpoint === null;
-  const benchmarks = input.dataset
-    ? [benchmarkSettings(input, isLocal, await importUserDataset(store, input.dataset))]
-    : [];
-  for (const definition of definitions) {
-    benchmarks.push(
-      benchmarkSettings(input, isLocal, await importBenchmark(store, definition, environment), definition),
-    );
-  }
+  const judge = chooseJudge(input, endpoint, environment);
+  const benchmarks: BenchmarkSettings[] = [];
+  for (const definition of selection.definitions)
+    benchmarks.push(await resolveBenchmark(definition, { store, input, environment, isLocal: endpoint === null }));
+  const usersOwn = [input, ...selection.definitions.filter((definition) => 'data' in definition)];
   return {
     suite: input.suite ?? null,
-    averages: {},
+    averages: selection.averages,
+    overall: selection.overall,
     agent: 'direct',
-    protocol: 'standard',
-    judge: chooseJudge(input, endpoint, environment),
+    protocol,
+    judge,
     model,
     endpoint,
     api: input.api ?? 'chat',
     systemPrompt: input.systemPrompt ?? null,
-    chosen: (['maxTokens', 'temperature'] as const).filter((key) => input[key] !== undefined),
+    chosen: (['maxTokens', 'temperature'] as const).filter(
+      (key) => protocol === 'opencompass' || usersOwn.some((given) => given[key] !== undefined),
+    ),
     benchmarks,
   };
 }

@@ -1,11 +1,22 @@
 import type { Task } from '../benchmarks/types.ts';
-import { Repository } from './repository.ts';
+import type { BenchmarkSettings } from '../runs/settings-types.ts';
+import { Repository, ROWS_PER_INSERT } from './repository.ts';
+import type { Run } from './runs.ts';
 import type { Tables } from './tables.ts';
 
 export type Dataset = Tables['datasets'];
 
 /** `position` is the place in the file; `rank` is the place in the fixed shuffle that runs follow. */
 export type StoredTask = Task & { rank: number; position: number };
+
+export type ScoredSample = Pick<Tables['replies'], 'repeat' | 'content' | 'reasoning'> &
+  Pick<Tables['scores'], 'extracted' | 'correct'>;
+
+const TASK_COLUMNS = ['rank', 'position', 'id', 'question', 'answer', 'metadata'] as const;
+
+function toTask(row: Omit<Tables['tasks'], 'dataset'>): StoredTask {
+  return { ...row, metadata: JSON.parse(row.metadata) as Task['metadata'] };
+}
 
 export class Datasets extends Repository {
   /** By the hash of its tasks, or of the file they came from. */
@@ -42,12 +53,42 @@ export class Datasets extends Repository {
   async tasks(dataset: string, firstRank: number, count: number): Promise<StoredTask[]> {
     const rows = await this.db
       .selectFrom('tasks')
-      .select(['rank', 'position', 'id', 'question', 'answer', 'metadata'])
+      .select(TASK_COLUMNS)
       .where('dataset', '=', dataset)
       .where('rank', '>=', firstRank)
       .where('rank', '<', firstRank + count)
       .orderBy('rank')
       .execute();
-    return rows.map((row) => ({ ...row, metadata: JSON.parse(row.metadata) as Task['metadata'] }));
+    return rows.map(toTask);
+  }
+
+  /** Streams a run's tasks in the order of their file, each with its scored samples. */
+  async *inFileOrder(
+    { id: runId, revision }: Run,
+    { name: benchmark, dataset, tasks, repeats }: BenchmarkSettings,
+  ): AsyncGenerator<{ task: StoredTask; samples: ScoredSample[] }> {
+    const ofDataset = this.db.selectFrom('tasks').where('dataset', '=', dataset);
+    const order = await ofDataset.select('rank').where('rank', '<', tasks).orderBy('position').execute();
+    const pageSize = Math.ceil(ROWS_PER_INSERT / repeats);
+    for (let start = 0; start < order.length; start += pageSize) {
+      const ranks = order.slice(start, start + pageSize).map(({ rank }) => rank);
+      const page = await ofDataset.select(TASK_COLUMNS).where('rank', 'in', ranks).orderBy('position').execute();
+      const samples = await this.db
+        .selectFrom('scores as s')
+        .innerJoin('replies as r', (join) =>
+          join
+            .onRef('r.runId', '=', 's.runId')
+            .onRef('r.benchmark', '=', 's.benchmark')
+            .onRef('r.task', '=', 's.task')
+            .onRef('r.repeat', '=', 's.repeat'),
+        )
+        .select(['s.task', 's.repeat', 'r.content', 'r.reasoning', 's.extracted', 's.correct'])
+        .where((where) => where.and({ 's.runId': runId, 's.benchmark': benchmark, revision, scorer: 'rule' }))
+        .where('s.task', 'in', ranks)
+        .orderBy('s.repeat')
+        .execute();
+      const byTask = Map.groupBy(samples, ({ task }) => task);
+      for (const row of page) yield { task: toTask(row), samples: byTask.get(row.rank) ?? [] };
+    }
   }
 }

@@ -77,10 +77,10 @@ export class Episodes extends Repository {
     revision: number,
     shard: Shard,
     most: number,
-  ): Promise<Pick<StoredReply, keyof EpisodeKey | 'outcome' | 'content'>[]> {
+  ): Promise<Pick<StoredReply, keyof EpisodeKey | 'outcome' | 'content' | 'reasoning'>[]> {
     return this.db
       .selectFrom('replies')
-      .select(['runId', 'benchmark', 'task', 'repeat', 'outcome', 'content'])
+      .select(['runId', 'benchmark', 'task', 'repeat', 'outcome', 'content', 'reasoning'])
       .where(inShard(runId, shard))
       .where(
         sql<boolean>`(task, repeat) not in (select task, repeat from scores where revision = ${revision} and scorer = 'rule' and ${inShard(runId, shard)})`,

@@ -1,0 +1,94 @@
+import { Assembler } from 'stream-json/core/assembler.js';
+import { jsonParser, type Token } from 'stream-json/core/parser.js';
+import { BadInput, messageOf } from '../../errors.ts';
+import { MAX_ROW_CHARACTERS, ROW_TOO_LONG } from './limits.ts';
+import { plainName, Row } from './row.ts';
+
+/** The keys under which an object may hold the list of rows. */
+const LIST_KEYS = new Set('data examples rows records items tasks questions problems samples results test'.split(' '));
+
+/** Puts tokens together into values, and hands over each row as it ends, so that no list of rows is ever held. */
+class RowCollector {
+  line = 1;
+  private readonly assembler = new Assembler<unknown>({ numberAsString: true });
+  private readonly file: string;
+  private rows = 0;
+  private rowLine = 1;
+  private held = 0;
+  /** The depth of the list of rows, while inside it. */
+  private listDepth: number | undefined;
+  /** The key of that list in the present outermost object. */
+  private listKey: string | undefined;
+
+  constructor(file: string) {
+    this.file = file;
+  }
+
+  get isMidValue(): boolean {
+    return this.assembler.depth > 0;
+  }
+
+  fail(problem: string): never {
+    throw new BadInput(`${this.file}:${this.line}: ${problem}.`);
+  }
+
+  take(token: Token): Row | undefined {
+    const { assembler } = this;
+    const { depth, key } = assembler;
+    if (depth === 0) this.listKey = undefined;
+    if (token.name === 'startArray' && (depth === 0 || (depth === 1 && this.opensList(key)))) {
+      this.listDepth = depth + 1;
+    } else if (token.name === 'endArray' && depth === this.listDepth) {
+      this.listDepth = undefined;
+    } else if (depth === (this.listDepth ?? 0)) {
+      if (token.name !== 'startObject')
+        this.fail('each row must be an object, such as {"question": "…", "answer": "…"}');
+      this.rowLine = this.line;
+    }
+    this.held += 'value' in token && typeof token.value === 'string' ? token.value.length + 1 : 1;
+    if (this.held > MAX_ROW_CHARACTERS) this.fail(`${ROW_TOO_LONG}. Put the rows in a list, alone or under "data"`);
+
+    assembler.consume(token);
+    if (token.name !== 'endObject') return undefined;
+    if (assembler.depth === this.listDepth) return this.toRow((assembler.current as object[]).pop()!);
+    return assembler.depth === 0 && !this.listKey ? this.toRow(assembler.current as object) : undefined;
+  }
+
+  private opensList(key: string | null): boolean {
+    if (key === null || !LIST_KEYS.has(plainName(key))) return false;
+    if (this.listKey) this.fail(`both "${this.listKey}" and "${key}" could hold the rows; keep one`);
+    this.listKey = key;
+    return true;
+  }
+
+  private toRow(record: object): Row {
+    this.held = 0;
+    return new Row(Object.entries(record), { file: this.file, line: this.rowLine, row: ++this.rows });
+  }
+}
+
+/** Streams a list of objects, an object that holds such a list, or objects one after another. */
+export async function* readJson(file: string, text: AsyncIterable<string>): AsyncGenerator<Row> {
+  const collector = new RowCollector(file);
+  const parse = jsonParser({ streamValues: false, jsonStreaming: true, maxPackedLength: MAX_ROW_CHARACTERS });
+  const tokensOf = (piece: string): Token[] => {
+    try {
+      const tokens = parse(piece);
+      return typeof tokens === 'symbol' ? [] : tokens.values;
+    } catch (error) {
+      if (messageOf(error).includes('maxPackedLength')) collector.fail(ROW_TOO_LONG);
+      return collector.fail(`this is not JSON (${messageOf(error).replace(/^Parser cannot parse input: /, '')})`);
+    }
+  };
+  for await (const chunk of text) {
+    // The parser counts no lines, so it is fed one at a time.
+    for (const piece of chunk.split(/(?<=\n)/)) {
+      for (const token of tokensOf(piece)) {
+        const row = collector.take(token);
+        if (row) yield row;
+      }
+      if (piece.endsWith('\n')) collector.line++;
+    }
+  }
+  if (collector.isMidValue) collector.fail('the JSON ends too early; the file may have been cut short');
+}

@@ -1,0 +1,95 @@
+import { basename } from 'node:path';
+import { BadInput, excerpt } from '../../errors.ts';
+
+/** "Final Answer", "final_answer" and "finalAnswer" are one name. */
+export function plainName(name: string): string {
+  return name.toLowerCase().replace(/[\s_\-:\u200b\ufeff]/g, '');
+}
+
+export interface Place {
+  file: string;
+  line: number;
+  /** Tells apart the rows of a JSON file, which may all be on one line. */
+  row?: number;
+  /** Spreadsheets save with semicolons where the comma is the decimal mark. */
+  commaMayBeDecimal?: boolean;
+}
+
+/** One record of a data file. Each method reports a missing or unusable field with the file and line. */
+export class Row {
+  readonly place: Place;
+  private readonly cells: { name: string; plain: string; value: unknown }[];
+
+  constructor(entries: [name: string, value: unknown][], place: Place) {
+    this.cells = entries.map(([name, value]) => ({ name, plain: plainName(name), value }));
+    this.place = place;
+  }
+
+  get fileName(): string {
+    return basename(this.place.file);
+  }
+
+  get names(): string[] {
+    return this.cells.map(({ name }) => name.trim()).filter(Boolean);
+  }
+
+  get isBlank(): boolean {
+    return this.cells.every(({ value }) => isEmpty(value));
+  }
+
+  fail(problem: string): never {
+    const { file, line, row } = this.place;
+    throw new BadInput(`${file}:${line}${row ? ` (row ${row})` : ''}: ${problem.replace(/(?<![.?])$/, '.')}`);
+  }
+
+  /** The row's own spelling of each of these fields that it has. */
+  namesOf(fields: readonly string[]): string[] {
+    const wanted = fields.map(plainName);
+    return this.cells.filter(({ plain }) => wanted.includes(plain)).map(({ name }) => name);
+  }
+
+  /** Undefined if the field is absent or empty. */
+  value(field: string): unknown {
+    const wanted = plainName(field);
+    const matches = this.cells.filter(({ plain }) => plain === wanted);
+    if (matches.length > 1)
+      this.fail(`both ${matches.map(({ name }) => `"${name}"`).join(' and ')} could be the ${field}; keep one`);
+    return isEmpty(matches[0]?.value) ? undefined : matches[0]?.value;
+  }
+
+  optional(field: string): string | undefined {
+    const value = this.value(field);
+    return value === undefined ? undefined : this.asText(field, value).trim();
+  }
+
+  text(field: string): string {
+    return this.verbatim(field).trim();
+  }
+
+  /** With the white space around it, for prompts that must match another harness's to the byte. */
+  verbatim(field: string): string {
+    return this.asText(field, this.value(field) ?? this.missing(field));
+  }
+
+  list(field: string): string[] {
+    const value = this.value(field) ?? this.missing(field);
+    if (!Array.isArray(value)) this.fail(`"${field}" must be a list`);
+    return value.map((item) => this.asText(field, item));
+  }
+
+  /** Readers give numbers as text. A list of one, as many harnesses write, stands for its item. */
+  private asText(field: string, value: unknown): string {
+    const single: unknown = Array.isArray(value) && value.length === 1 ? value[0] : value;
+    if (typeof single !== 'string' && typeof single !== 'boolean') this.fail(`"${field}" must be text or a number`);
+    return String(single);
+  }
+
+  private missing(field: string): never {
+    return this.fail(`"${field}" is missing or empty (this row has: ${excerpt(this.names.join(', '), 120)})`);
+  }
+}
+
+function isEmpty(value: unknown): boolean {
+  if (typeof value === 'string') return value.trim() === '';
+  return value === undefined || value === null || (Array.isArray(value) && value.length === 0);
+}

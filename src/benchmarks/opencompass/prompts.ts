@@ -1,0 +1,48 @@
+import { hash } from 'node:crypto';
+import { z } from 'zod';
+import { type Environment, readText } from '../../config/environment.ts';
+import { BadInput } from '../../errors.ts';
+import type { Message } from '../../models/types.ts';
+import { inDataDirectory, locate } from '../download.ts';
+import type { OpenCompassConfig } from './configs.ts';
+
+const messagesSchema = z.array(z.object({ role: z.enum(['user', 'assistant']), content: z.string() }));
+
+/** The turns of a config, whose strings are Python literals with no escapes but these. The file is never run. */
+export function turnsInConfig(python: string): Message[] {
+  const turns = python.matchAll(/role='(HUMAN|BOT)', prompt=(["'])((?:\\.|(?!\2)[^\\])*)\2/g);
+  return [...turns].map(([, role, , literal = '']) => ({
+    role: role === 'HUMAN' ? 'user' : 'assistant',
+    content: literal.replace(/\\([n\\'"])/g, (_, escaped: string) => (escaped === 'n' ? '\n' : escaped)),
+  }));
+}
+
+function turnsInJson(file: string): Message[] {
+  const text = readText(file);
+  try {
+    return messagesSchema.parse(JSON.parse(text));
+  } catch {
+    throw new BadInput(`${file} must be a JSON list of {"role": "user" or "assistant", "content": "…"}.`);
+  }
+}
+
+export interface OpenCompassPrompt {
+  shots: Message[];
+  template: string;
+  isPinned: boolean;
+}
+
+/** The prompts are benchmark data, so they come from AGENT0_DATA_DIR or from OpenCompass's own file. */
+export async function readPrompt(config: OpenCompassConfig, environment: Environment): Promise<OpenCompassPrompt> {
+  const json = inDataDirectory({ path: config.messagesPath }, environment);
+  const file = json ?? (await locate(config.source, environment));
+  const turns = json ? turnsInJson(file) : turnsInConfig(readText(file));
+  const last = turns.at(-1);
+  if (last?.role !== 'user' || !last.content.includes(config.placeholder))
+    throw new BadInput(`${file} must end with a user's turn that holds ${config.placeholder}.`);
+  return {
+    shots: turns.slice(0, -1),
+    template: last.content.replace(config.placeholder, '{question}'),
+    isPinned: hash('sha256', JSON.stringify(turns)) === config.turnsSha256,
+  };
+}

@@ -1,0 +1,77 @@
+import { parse as parseYaml } from 'yaml';
+import { excerpt } from '../../errors.ts';
+import { LETTERS } from '../choices.ts';
+import type { Row } from '../files/row.ts';
+import { type Column, findColumn } from './columns.ts';
+
+export type AnswerForm = 'letter' | 'text' | 'index0' | 'index1';
+
+const COLUMN_SERIES = ['option', 'choice', ''].flatMap((prefix) => [
+  LETTERS.split('').map((letter) => prefix + letter),
+  ...(prefix ? [0, 1].map((first) => LETTERS.split('').map((_, index) => `${prefix}${first + index}`)) : []),
+]);
+
+/** Options in a column each: "A", "option_a" or "choice 1", and so on. */
+function fromColumns(row: Row): unknown[] {
+  const series = COLUMN_SERIES.find((names) => row.namesOf(names.slice(0, 2)).length === 2) ?? [];
+  const end = series.findIndex((name) => row.namesOf([name]).length === 0);
+  const options = series.slice(0, end < 0 ? undefined : end).map((name) => row.optional(name));
+  return options.slice(0, options.findLastIndex(Boolean) + 1);
+}
+
+function fromCell(row: Row, cell: string): unknown {
+  if (!/^[[{]/.test(cell)) return cell.split(['\n', '|', ';'].find((separator) => cell.includes(separator)) ?? '\n');
+  try {
+    // YAML reads both a JSON list and Python's ['a', 'b'], which pandas writes. This schema keeps numbers as text.
+    return parseYaml(cell, { schema: 'failsafe', logLevel: 'error' });
+  } catch {
+    return row.fail(`cannot read the options ${excerpt(cell, 80)}. Write them as a JSON list`);
+  }
+}
+
+function fromValue(row: Row, given: unknown): unknown[] {
+  const value = typeof given === 'string' ? fromCell(row, given.trim()) : given;
+  if (Array.isArray(value)) return value.map((option: { text?: unknown } | null) => option?.text ?? option);
+  if (typeof value !== 'object' || value === null) return row.fail('the options must be a list');
+  if ('text' in value && Array.isArray(value.text)) return value.text;
+  const entries = Object.entries(value).toSorted(([left], [right]) => left.localeCompare(right));
+  if (entries.some(([key], index) => key.toUpperCase() !== LETTERS[index]))
+    row.fail('the options must be a list, or an object with the keys A, B and so on');
+  return entries.map(([, option]) => option);
+}
+
+/** The options of a multiple-choice row, or none. */
+export function readOptions(row: Row, column: Column): string[] {
+  if (column.named === 'none') return [];
+  const name = findColumn(row, column);
+  const value = name && row.value(name);
+  const given = name === undefined ? fromColumns(row) : value === undefined ? [] : fromValue(row, value);
+  const options = given.map((option, index) => {
+    const text = typeof option === 'string' || typeof option === 'boolean' ? String(option).trim() : '';
+    return text || row.fail(`option ${index + 1} is empty or not text`);
+  });
+  if (options.length === 1 || options.length > LETTERS.length) {
+    row.fail(
+      `a row needs 2 to 26 options, not ${options.length}. In one cell, write a JSON list or put | between them`,
+    );
+  }
+  const isLettered = options.every((option, index) => new RegExp(`^\\(?${LETTERS[index]}[.):] `, 'i').test(option));
+  return isLettered ? options.map((option) => option.replace(/^\S+ +/, '')) : options;
+}
+
+/** The place of the option that `answer` names, or -1. A number is an index only if the form says from where it counts. */
+export function placeOfAnswer(answer: string, options: string[], form: AnswerForm | undefined): number {
+  const within = (place: number): number => (place >= 0 && place < options.length ? place : -1);
+  if (form === 'index0' || form === 'index1')
+    return /^\d+(?:\.0)?$/.test(answer) ? within(Number(answer) - (form === 'index1' ? 1 : 0)) : -1;
+
+  const withText = (text: string): number => {
+    const exact = options.indexOf(text);
+    return exact >= 0 ? exact : options.findIndex((option) => option.toLowerCase() === text.toLowerCase());
+  };
+  const [, letter, text] = /^(?:option )?\(?([a-z])(?:[.):]?$|[.):]\s+(.+))/is.exec(answer) ?? [];
+  const place = letter ? within(LETTERS.indexOf(letter.toUpperCase())) : -1;
+  const byLetter = text === undefined || options[place]?.toLowerCase() === text.toLowerCase() ? place : -1;
+  if (form) return form === 'letter' ? byLetter : withText(answer);
+  return byLetter >= 0 ? byLetter : withText(answer);
+}

@@ -1,0 +1,46 @@
+import { lastBoxed } from '../../grading/boxes.ts';
+import { equivalent, extractAnswer, grade, type Verdict } from '../../grading/grade.ts';
+import { answerField, visibleReply } from '../../grading/reply.ts';
+import { LETTERS, optionsOf } from '../choices.ts';
+import { letterVerdict, NO_ANSWER, type Rule } from '../verdict.ts';
+
+/** The letter that a reply commits to, or that of the one option whose text or value it gives. */
+export const choiceRule: Rule = (task, reply) => {
+  const options = optionsOf(task);
+  const candidates = [grade(task.answer, reply).extracted, extractAnswer(reply), reply.trim()];
+  for (const answer of candidates.filter((candidate) => candidate !== null)) {
+    const lettered = options.flatMap((_, index) => (equivalent(LETTERS[index]!, answer) ? LETTERS[index]! : []));
+    const worded = options.flatMap((option, index) => (equivalent(option, answer) ? LETTERS[index]! : []));
+    const typed = /^\(?([a-z])\)?$/i.exec(answer)?.[1]?.toUpperCase();
+    const letter = lettered[0] ?? (worded.length === 1 ? worded[0] : typed);
+    if (letter) return letterVerdict(task.answer, letter);
+  }
+  const extracted = candidates[0] ?? candidates[1];
+  return extracted ? { ...NO_ANSWER, extracted, reason: 'undecided: it names no single option' } : NO_ANSWER;
+};
+
+function plain(text: string): string {
+  const spaced = text.normalize('NFKC').replaceAll('**', '').replace(/\s+/g, ' ').trim();
+  return spaced
+    .replace(/^\\text\{(.*)\}$/, '$1')
+    .replace(/\.$/, '')
+    .toLowerCase();
+}
+
+/** The marked answer, or else the whole reply, as text. Case, spacing, bold and a final full stop do not count. */
+export const exactRule: Rule = ({ answer: gold }, reply) => {
+  const text = visibleReply(reply) ?? '';
+  const stated = [...text.matchAll(/\banswer(?: is\b:?|\*{0,2}:)[*\s]*(.+)/gi)].at(-1)?.[1];
+  const marked = answerField(text) ?? lastBoxed(text) ?? stated;
+  const extracted = (marked ?? text).trim();
+  const correct = plain(extracted) === plain(gold);
+  if (!correct && marked === undefined && text.includes('\n')) return NO_ANSWER;
+  return { correct, decided: true, extracted, reason: correct ? 'same text' : 'different text' };
+};
+
+export const LEFT_TO_JUDGE: Verdict = {
+  correct: false,
+  decided: false,
+  extracted: null,
+  reason: 'only a judge can apply the rubric',
+};

@@ -1,0 +1,51 @@
+import type { Verdict } from '../grading/grade.ts';
+import type { Outcome } from '../models/types.ts';
+import type { BenchmarkSettings } from '../runs/settings-types.ts';
+import { bbehRule } from './bbeh.ts';
+import { mmluProRule } from './mmlu-pro.ts';
+import { olympiadBenchRule } from './olympiadbench.ts';
+import { openCompassGsm8kRule } from './opencompass/gsm8k-rule.ts';
+import { openCompassMathRule } from './opencompass/math-rule.ts';
+import { choiceRule, exactRule, LEFT_TO_JUDGE } from './own/rules.ts';
+import { superGpqaRule } from './supergpqa.ts';
+import type { RuleName, Task } from './types.ts';
+import { mathVerdict, type Rule } from './verdict.ts';
+
+/** A user's file may mix rows with and without options. */
+function orChoice(rule: Rule): Rule {
+  return (task, reply, tolerance) => (task.metadata.options ? choiceRule : rule)(task, reply, tolerance);
+}
+
+export const RULES: Record<RuleName, Rule> = {
+  math: orChoice((task, reply, tolerance) => mathVerdict(task.answer, reply, tolerance)),
+  exact: orChoice(exactRule),
+  rubric: () => LEFT_TO_JUDGE,
+  olympiadbench: olympiadBenchRule,
+  'mmlu-pro': mmluProRule,
+  supergpqa: superGpqaRule,
+  bbeh: bbehRule,
+  'opencompass-gsm8k': openCompassGsm8kRule,
+  'opencompass-math': openCompassMathRule,
+};
+
+const UNANSWERED: Record<Exclude<Outcome, 'answered'>, string> = {
+  truncated: 'cut off at the token cap',
+  overflow: 'the prompt does not fit the context',
+  refused: 'refused',
+};
+
+export function unanswered(outcome: Exclude<Outcome, 'answered'>): Verdict {
+  return { correct: false, decided: true, extracted: null, reason: UNANSWERED[outcome] };
+}
+
+/** Only a finished answer reaches a rule. The other outcomes are wrong, and stay in the denominator. */
+export function standardVerdict(
+  { rule, tolerance }: Pick<BenchmarkSettings, 'rule' | 'tolerance'>,
+  task: Pick<Task, 'answer' | 'metadata'>,
+  { outcome, content }: { outcome: Outcome; content: string },
+): Verdict {
+  if (outcome !== 'answered') return unanswered(outcome);
+  if (content.trim() === '' && rule !== 'rubric')
+    return { correct: false, decided: true, extracted: null, reason: 'no answer found: the reply is empty' };
+  return RULES[rule](task, content, tolerance);
+}

@@ -1,0 +1,87 @@
+import { LETTERS, optionsOf, withOptions } from './choices.ts';
+import type { Benchmark, ReadTask } from './types.ts';
+import { letterVerdict, type Rule } from './verdict.ts';
+
+const readOfficialRow: ReadTask = (row) => {
+  const options = row.list('options');
+  const answer = row.text('answer_letter');
+  if (!LETTERS.slice(0, options.length).includes(answer)) row.fail('the answer names no option');
+  return {
+    id: row.text('uuid'),
+    question: withOptions(row.text('question'), options),
+    answer,
+    metadata: { subject: row.text('discipline'), level: row.text('difficulty'), options: JSON.stringify(options) },
+  };
+};
+
+/** The third party's sample folds the options into the question, and writes an answer as "E. its text". */
+const readSampleRow: ReadTask = (row) => {
+  const [question = '', listed] = row.text('question').split('\n Options are:');
+  let rest = listed ?? row.fail('the row has neither "options" nor a question that lists them');
+  const options: string[] = [];
+  for (const letter of LETTERS.slice(1)) {
+    const end = rest.indexOf(`\n${letter}. `);
+    options.push(rest.slice('\nA. '.length, end < 0 ? undefined : end));
+    if (end < 0) break;
+    rest = rest.slice(end);
+  }
+  return {
+    question: withOptions(question.trim(), options),
+    answer: /^[A-J](?=\.)/.exec(row.text('answer'))?.[0] ?? row.fail('the answer does not start with a letter'),
+    metadata: { options: JSON.stringify(options) },
+  };
+};
+
+/** 26,529 graduate-level questions (M-A-P, 2025). The official rows' reader follows the published schema. */
+export const superGpqa: Benchmark = {
+  name: 'supergpqa',
+  sources: [
+    {
+      path: 'supergpqa/SuperGPQA-all.jsonl',
+      url: 'https://huggingface.co/datasets/m-a-p/SuperGPQA/resolve/main/SuperGPQA-all.jsonl',
+      sha256: '28b998e70205ee95e540317b5adc06a06552a3961fb50b153df126b833f7a910',
+      samplePath: 'supergpqa/sample.thirdparty.jsonl',
+    },
+  ],
+  readTask: (row) => (row.value('options') ? readOfficialRow(row) : readSampleRow(row)),
+  prompt: {
+    instruction:
+      'One option is right. Work through this step by step, and make your last line "Answer: X", where X is its letter.',
+  },
+  rule: 'supergpqa',
+  temperature: 0,
+};
+
+// Every repetition is bounded: the official patterns need a timeout.
+const LEADS = [
+  /[Tt]he\s{1,8}(?:\w{1,40}\s{1,8})?(?:answer|option)\s{1,8}is:?/,
+  /(?:[Aa]nswer|ANSWER)[*\s]{0,8}:/,
+  /^[^\w\r\n]{0,16}/,
+];
+const OPENING = /\s{0,8}(?:[*$\\{([]|\\(?:boxed|mathbf|mathrm|text)\{){0,12}\s{0,8}/;
+const CLOSING = /[\\}$)\]]{0,12}(?:[\s:.*)]|$)/;
+
+/** Tries each lead on the last line, then on the whole reply. */
+function findStated(reply: string, wanted: string, flags: string): string | undefined {
+  const patterns = LEADS.map(
+    (lead) => new RegExp(`${lead.source}${OPENING.source}(${wanted})${CLOSING.source}`, flags),
+  );
+  const whole = reply.trimEnd();
+  for (const text of [whole.slice(whole.lastIndexOf('\n') + 1), whole]) {
+    for (const pattern of patterns) {
+      const found = pattern.exec(text)?.[1];
+      if (found) return found;
+    }
+  }
+  return undefined;
+}
+
+/** A letter, or else an option's text. As officially, a letter in lower case is found and then counts as wrong. */
+export const superGpqaRule: Rule = (task, reply) => {
+  const letter = findStated(reply, '[A-J]', 'i');
+  if (letter) return letterVerdict(task.answer, letter);
+  const options = optionsOf(task);
+  const anyOption = options.map((option) => option.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
+  const text = findStated(reply, anyOption, '');
+  return letterVerdict(task.answer, text && LETTERS[options.indexOf(text)]);
+};
