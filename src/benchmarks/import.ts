@@ -33,7 +33,8 @@ export async function* readTasks(files: string[], { readTask, expectedColumns }:
   for (const file of files) {
     for await (const row of readRows(file, expectedColumns)) {
       const { id, question, answer, metadata = {} } = readTask(row);
-      if (id !== undefined && ids.size === ids.add(id).size)
+      // A copy, since a slice of a string keeps the whole chunk of the file alive.
+      if (id !== undefined && ids.size === ids.add(structuredClone(id)).size)
         row.fail(`the id "${excerpt(id, 80)}" is used by an earlier row`);
       if (position === MAX_TASKS) row.fail(`a data set holds at most ${MAX_TASKS} tasks; split the file`);
       yield { id: id ?? String(position), question, answer, metadata };

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { isNode, LineCounter, parseDocument } from 'yaml';
+import { isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
 import { BadInput, messageOf } from '../errors.ts';
 import { type Environment, homeOf, PACKAGE_ROOT, readText } from './environment.ts';
@@ -29,15 +29,20 @@ export function readConfig<Entry>(
 export function readYaml<Value>(file: string, schema: z.ZodType<Value>): Value {
   const stat = statSync(file);
   if (!stat.isFile() || stat.size > MAX_CONFIG_BYTES) throw new BadInput(`${file} must be a file of at most 1 MiB.`);
+  const text = readText(file).replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
-  const document = parseDocument(readText(file).replace(/\r\n?/g, '\n'), {
+  const document = parseDocument(text, {
     lineCounter,
     prettyErrors: false,
     merge: true,
   });
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
   const [syntaxError] = document.errors;
-  if (syntaxError) throw new BadInput(`${at(syntaxError.pos[0])}: ${syntaxError.message}.`);
+  if (syntaxError) {
+    const noBreakSpace = text.search(/:\u00a0|^ *\u00a0/m);
+    if (noBreakSpace >= 0) throw new BadInput(`${at(noBreakSpace)}: this line has a no-break space. Type a plain one.`);
+    throw new BadInput(`${at(syntaxError.pos[0])}: ${syntaxError.message}.`);
+  }
 
   let content: unknown;
   try {
@@ -49,5 +54,8 @@ export function readYaml<Value>(file: string, schema: z.ZodType<Value>): Value {
   if (parsed.success) return parsed.data;
   const { path, describe } = firstProblem(parsed.error);
   const deepestNode = path.map((_, index) => document.getIn(path.slice(0, index + 1), true)).findLast(isNode);
-  throw new BadInput(`${at(deepestNode?.range?.[0] ?? 0)}: ${describe(path.join('.') || 'The file')}`);
+  const problem = describe(path.join('.') || 'The file');
+  const isQuoted = isScalar(deepestNode) && deepestNode.type?.startsWith('QUOTE');
+  const advice = isQuoted && / number from /.test(problem) ? ' Leave out the quotes.' : '';
+  throw new BadInput(`${at(deepestNode?.range?.[0] ?? 0)}: ${problem}${advice}`);
 }

@@ -52,7 +52,8 @@ export async function* readRows(file: string, expectedColumns: readonly string[]
     if (done) break;
     head += value;
   }
-  if (head.includes('\0')) throw new BadInput(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  if (head.includes('\0'))
+    throw new BadInput(`${file} holds NUL characters, so it is not UTF-8 text. Save it as UTF-8.`);
   const text = (async function* () {
     yield head;
     yield* rest;

@@ -83,9 +83,10 @@ export async function* readTable(
       nextLine = info.lines + 1;
       if (index++ === headerIndex) header = cells;
       if (cells.every((cell, column) => cell === header[column]) || index <= headerIndex) continue;
+      if (raw.trim() === '```') continue; // closes a table that was copied from Markdown
 
       const entries = header.map((name, column): [string, string] => [name, cells[column] ?? '']);
-      const row = new Row(entries, { file, line, commaMayBeDecimal: delimiter === ';' });
+      const row = new Row(entries, { file, line, delimiter });
       if (swallowsRows(cells, raw, delimiter)) row.fail(UNCLOSED_QUOTE);
       const width = header.findLastIndex((name) => name.trim() !== '') + 1;
       if (cells.slice(width).some((cell) => cell.trim() !== '')) {

@@ -3,7 +3,10 @@ import { BadInput, excerpt } from '../../errors.ts';
 
 /** "Final Answer", "final_answer" and "finalAnswer" are one name. */
 export function plainName(name: string): string {
-  return name.toLowerCase().replace(/[\s_\-:\u200b\ufeff]/g, '');
+  return name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[\s_\-:\u200b\ufeff]/g, '');
 }
 
 export interface Place {
@@ -11,8 +14,8 @@ export interface Place {
   line: number;
   /** Tells apart the rows of a JSON file, which may all be on one line. */
   row?: number;
-  /** Spreadsheets save with semicolons where the comma is the decimal mark. */
-  commaMayBeDecimal?: boolean;
+  /** Set for a table, whose numbers may be as a spreadsheet displays them. */
+  delimiter?: string;
 }
 
 /** One record of a data file. Each method reports a missing or unusable field with the file and line. */

@@ -41,6 +41,11 @@ export function requireColumn(row: Row, column: Column): string {
   );
 }
 
+/** What is left of a label or an option once differences in typing are set aside. */
+export function folded(text: string): string {
+  return text.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
+}
+
 /** For a column that cannot change a score, the first usual name that has a value will do. */
 export function labelIn(row: Row, column: Column): string | undefined {
   if (column.named !== undefined) return row.optional(requireColumn(row, column));

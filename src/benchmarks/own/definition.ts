@@ -43,7 +43,7 @@ function schemaIn(folder: string): z.ZodType<Omit<OwnBenchmark, 'name'>> {
       context: name,
     })
       .partial()
-      .optional(),
+      .nullish(),
     answerForm: answerForm.optional(),
     prompt: longText.includes('{question}', { error: 'must hold {question}, where the task goes' }).optional(),
     rule: z
@@ -63,11 +63,11 @@ function schemaIn(folder: string): z.ZodType<Omit<OwnBenchmark, 'name'>> {
       if (rule !== 'rubric' && rubric) refuse('rubric', 'needs "rule: rubric"');
       if (rule !== 'math' && tolerance) refuse('tolerance', 'needs "rule: math"');
     })
-    .transform(({ columns = {}, answerForm: form, prompt, rule = 'math', ...rest }) => ({
+    .transform(({ columns, answerForm: form, prompt, rule = 'math', ...rest }) => ({
       ...rest,
       rule,
       prompt: prompt === undefined ? DEFAULT_PROMPTS[rule] : { template: prompt.trim() },
-      layout: { columns, answerForm: form, hasRubric: rule === 'rubric', givenBy: 'yaml' },
+      layout: { columns: columns ?? {}, answerForm: form, hasRubric: rule === 'rubric', givenBy: 'yaml' },
     }));
 }
 

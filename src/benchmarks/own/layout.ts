@@ -2,7 +2,7 @@ import { excerpt } from '../../errors.ts';
 import { LETTERS, withOptions } from '../choices.ts';
 import type { Row } from '../files/row.ts';
 import type { ReadTask } from '../types.ts';
-import { type Column, findColumn, ID_NAMES, labelIn, namesToExpect, requireColumn } from './columns.ts';
+import { type Column, findColumn, folded, ID_NAMES, labelIn, namesToExpect, requireColumn } from './columns.ts';
 import { GOLD_NAMES, readGold } from './gold.ts';
 import { type AnswerForm, placeOfAnswer, readOptions } from './options.ts';
 
@@ -38,6 +38,13 @@ export function ownTaskReader({ columns, answerForm, hasRubric, givenBy }: Layou
   const id = column('id', ID_NAMES);
   const labels = [column('subject', ['subject', 'category', 'topic']), column('level', ['level', 'difficulty'])];
 
+  // "Algebra" and "algebra" are one group, under the spelling that came first.
+  const spellings = new Map<string, string>();
+  const firstSpelling = (label: string): string => {
+    if (!spellings.has(folded(label))) spellings.set(folded(label), label);
+    return spellings.get(folded(label))!;
+  };
+
   const readAnswer = (row: Row, choices: string[]): string => {
     if (hasRubric) {
       const name = findColumn(row, answer);
@@ -65,7 +72,7 @@ export function ownTaskReader({ columns, answerForm, hasRubric, givenBy }: Layou
     const metadata: Record<string, string> = {};
     for (const label of labels) {
       const value = labelIn(row, label);
-      if (value) metadata[label.role] = value;
+      if (value) metadata[label.role] = firstSpelling(value);
     }
     if (choices.length > 0) metadata.options = JSON.stringify(choices);
     return {

@@ -2,7 +2,7 @@ import { parse as parseYaml } from 'yaml';
 import { excerpt } from '../../errors.ts';
 import { LETTERS } from '../choices.ts';
 import type { Row } from '../files/row.ts';
-import { type Column, findColumn } from './columns.ts';
+import { type Column, findColumn, folded } from './columns.ts';
 
 export type AnswerForm = 'letter' | 'text' | 'index0' | 'index1';
 
@@ -67,11 +67,11 @@ export function placeOfAnswer(answer: string, options: string[], form: AnswerFor
 
   const withText = (text: string): number => {
     const exact = options.indexOf(text);
-    return exact >= 0 ? exact : options.findIndex((option) => option.toLowerCase() === text.toLowerCase());
+    return exact >= 0 ? exact : options.findIndex((option) => folded(option) === folded(text));
   };
-  const [, letter, text] = /^(?:option )?\(?([a-z])(?:[.):]?$|[.):]\s+(.+))/is.exec(answer) ?? [];
+  const [, letter, text] = /^(?:option )?\(?([a-z])(?:[.):]?$|[.):]\s+(.+))/is.exec(answer.normalize('NFKC')) ?? [];
   const place = letter ? within(LETTERS.indexOf(letter.toUpperCase())) : -1;
-  const byLetter = text === undefined || options[place]?.toLowerCase() === text.toLowerCase() ? place : -1;
+  const byLetter = text === undefined || folded(options[place] ?? '') === folded(text) ? place : -1;
   if (form) return form === 'letter' ? byLetter : withText(answer);
   return byLetter >= 0 ? byLetter : withText(answer);
 }

@@ -1,5 +1,6 @@
 import type { Verdict } from '../../grading/grade.ts';
 import { readRows } from '../files/read-rows.ts';
+import type { Row } from '../files/row.ts';
 import { standardVerdict } from '../rules.ts';
 import { type Column, findColumn, ID_NAMES, labelIn, namesToExpect, requireColumn } from './columns.ts';
 import { GOLD_NAMES, readGold } from './gold.ts';
@@ -32,13 +33,21 @@ export async function* gradeFile(file: string, named: GradeColumns): AsyncGenera
     setting: '--response-column',
   };
   let position = 0;
+  let firstRow: Row | undefined;
+  let hasResponses = false;
   for await (const row of readRows(file, namesToExpect([id, gold, response]))) {
+    firstRow ??= row;
     const answer = readGold(row, requireColumn(row, gold));
-    // Some writers leave out an empty field. Only a first row without it means that the column has another name.
-    const responseName = position === 0 ? requireColumn(row, response) : findColumn(row, response);
+    const responseName = findColumn(row, response);
+    hasResponses ||= responseName !== undefined;
     const content = (responseName && row.optional(responseName)) ?? '';
+    const label = labelIn(row, id);
+    if (!content && row.namesOf(namesToExpect([id])).length > 0 && /^(?:(?:grand |sub)?total:?)?$/i.test(label ?? ''))
+      row.fail('this row has no response and no id of its own. If it holds units or a total, remove it');
     const verdict = standardVerdict({ rule: 'math' }, { answer, metadata: {} }, { outcome: 'answered', content });
-    yield { id: labelIn(row, id) ?? String(position), ...verdict };
+    yield { id: label ?? String(position), ...verdict };
     position++;
   }
+  // Some writers leave out an empty field. If no row has it, the column has another name.
+  if (firstRow && !hasResponses) requireColumn(firstRow, response);
 }

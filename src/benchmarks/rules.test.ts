@@ -1,0 +1,140 @@
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { jsonl, scratch } from '../../test/support/scratch.ts';
+import { hasShared, SHARED } from '../../test/support/shared.ts';
+import { LETTERS, optionsOf } from './choices.ts';
+import { inDataDirectory } from './download.ts';
+import { readTasks } from './import.ts';
+import { findBenchmark } from './registry.ts';
+import { RULES, standardVerdict } from './rules.ts';
+
+const options = JSON.stringify(['Rome', 'Paris', '0.5', 'New York']);
+
+it.each([
+  ['mmlu-pro', 'The answer is (B). No, the answer is (C).', 'B'],
+  ['mmlu-pro', 'The answer is **D**', 'D'],
+  ['mmlu-pro', 'Answer: A or rather answer: B\nAnswer: C', 'B'],
+  ['mmlu-pro', 'Either A or C, says Bob.', 'C'],
+  ['mmlu-pro', 'No idea.', null],
+  ['supergpqa', 'The answer is A at first sight.\n**Answer**: $\\boxed{B}$', 'B'],
+  ['supergpqa', 'The correct option is (C).\nThat settles it.', 'C'],
+  ['supergpqa', 'Hence\n[D]', 'D'],
+  ['supergpqa', 'Answer: b', 'b'],
+  ['supergpqa', 'So the answer is New York.', 'D'],
+  ['supergpqa', 'Nobody knows.', null],
+  ['math', 'So \\boxed{\\text{(B)}}.', 'B'],
+  ['math', 'b', 'B'],
+  ['math', 'The answer is Paris.', 'B'],
+  ['math', 'It is $\\boxed{\\frac12}$.', 'C'],
+  ['math', 'Answer: D. New York', 'D'],
+])('%s finds the option in %j', (rule, reply, extracted) => {
+  const verdict = RULES[rule]({ answer: 'B', metadata: { options } }, reply);
+  expect(verdict).toMatchObject({ extracted, correct: extracted === 'B', decided: extracted !== null });
+});
+
+it.each([
+  ['bbeh', '(b)', 'Hm.\nThe answer is: B.', true],
+  ['bbeh', 'b', 'The final answer is $\\boxed{\\text{(B)}}$', true],
+  ['bbeh', '4', 'The answer is: 3\nThe answer is: **4.0**\nDone', true],
+  ['bbeh', '[1, 2]', 'The answer is: 1,2', true],
+  ['bbeh', '4', 'The answer is: 4 apples', false],
+  ['olympiadbench', '$1,2$', 'First \\boxed{7}. So the final answer is \\boxed{2} or else also \\boxed{1}', true],
+  ['olympiadbench', '$1,2$', 'So the final answer is \\boxed{2}', false],
+  ['olympiadbench', '$\\frac{1}{3}$', '\\boxed{0.333333333}', true],
+  ['olympiadbench', '$\\frac{1}{3}$', '\\boxed{0.3333}', false],
+  ['exact', 'New York', 'Think.\n**Answer:** new  york.', true],
+  ['exact', 'positive', 'Positive', true],
+  ['exact', '0.5', 'Answer: 1/2', false],
+  ['math', '8400', 'She pays $8,400.', true],
+])('%s, for the gold %s, scores %j as %s', (rule, answer, reply, correct) => {
+  expect(RULES[rule]({ answer, metadata: {} }, reply)).toMatchObject({ correct, decided: true });
+});
+
+it('leaves to a judge only what a rule cannot tell', () => {
+  const decided = (rule, outcome, content) =>
+    standardVerdict({ rule }, { answer: '5', metadata: {} }, { outcome, content }).decided;
+  expect([
+    decided('math', 'answered', 'Hard to say.'),
+    decided('rubric', 'answered', '5'),
+    decided('rubric', 'answered', ''),
+  ]).toEqual([false, false, false]);
+  expect([
+    decided('math', 'answered', '6'),
+    decided('math', 'answered', ''),
+    decided('rubric', 'truncated', '5'),
+  ]).toEqual([true, true, true]);
+});
+
+it.each(Object.keys(RULES))('%s gets through degenerate replies', (rule) => {
+  for (const unit of [' ', '*', '$', '1', '.', '\\boxed{', '\\text{(', 'answer: ', 'The answer is ', '\n']) {
+    const verdict = RULES[rule](
+      { answer: 'B', metadata: rule === 'supergpqa' ? { options } : {} },
+      unit.repeat(20_000),
+    );
+    expect(verdict.correct).toBe(false);
+  }
+});
+
+async function tasksOf(name, folder) {
+  const benchmark = findBenchmark(name, {});
+  const files = benchmark.sources.map((source) => inDataDirectory(source, { AGENT0_DATA_DIR: folder }));
+  const tasks = [];
+  for await (const task of readTasks(files, benchmark)) tasks.push(task);
+  return { benchmark, tasks };
+}
+
+it("reads a made-up row in SuperGPQA's official schema", async () => {
+  const { write, folder } = scratch();
+  const row = {
+    uuid: 'u',
+    question: 'q',
+    options: ['x', 'y'],
+    answer: 'y',
+    answer_letter: 'B',
+    discipline: 'Law',
+    difficulty: 'hard',
+  };
+  write('supergpqa/SuperGPQA-all.jsonl', jsonl(row));
+  expect((await tasksOf('SuperGPQA', folder)).tasks).toMatchObject([
+    { id: 'u', question: 'q\n\nA. x\nB. y', answer: 'B', metadata: { subject: 'Law', level: 'hard' } },
+  ]);
+});
+
+describe.skipIf(!hasShared)('the golds in ../shared', () => {
+  const otherLetters = (gold) =>
+    LETTERS.slice(0, 10)
+      .split('')
+      .filter((letter) => letter !== gold);
+  const changedText = (gold) =>
+    [
+      gold.replace(/[\p{L}\d]/u, (first) =>
+        /\d/.test(first) ? `${(Number(first) + 1) % 10}` : /z/i.test(first) ? 'y' : 'z',
+      ),
+      `${gold} x`,
+    ].filter((text) => text !== gold);
+  const changedValue = (gold) => [/^-?\d+$/.test(gold) ? `${BigInt(gold) + 1n + BigInt(gold) ** 2n}` : '987654'];
+  const boxed = (answer) => `So the final answer is \\boxed{${answer}}`;
+
+  it.each([
+    ['mmlu-pro', 12_032, (answer) => `The answer is (${answer}).`, otherLetters],
+    ['supergpqa', 300, (answer) => `Hm.\nAnswer: ${answer}`, otherLetters],
+    ['bbeh', 4520, (answer) => `Hm.\nThe answer is: ${answer}`, changedText],
+    ['bbeh-mini', 460, (answer) => `Hm.\nThe answer is: ${answer}`, changedText],
+    ['amc23', 40, boxed, changedValue],
+    ['aime24', 30, boxed, changedValue],
+    ['aime25', 30, boxed, changedValue],
+    ['minerva', 272, boxed, changedValue],
+    ['olympiadbench', 675, boxed, changedValue],
+  ])("%s's rule accepts each of its %i golds, and no changed one", async (name, count, say, changed) => {
+    const { benchmark, tasks } = await tasksOf(name, join(SHARED, 'data'));
+    const accepts = (task, answer) => RULES[benchmark.rule](task, say(answer), benchmark.tolerance).correct;
+    expect(tasks).toHaveLength(count);
+    expect(tasks.filter((task) => !accepts(task, task.answer)).map(({ answer }) => answer)).toEqual([]);
+    expect(tasks.flatMap((task) => changed(task.answer).filter((answer) => accepts(task, answer)))).toEqual([]);
+  });
+
+  it("finds the gold among the options of each row of SuperGPQA's sample", async () => {
+    const { tasks } = await tasksOf('supergpqa', join(SHARED, 'data'));
+    expect(tasks.filter((task) => !optionsOf(task)[LETTERS.indexOf(task.answer)])).toEqual([]);
+  });
+});
