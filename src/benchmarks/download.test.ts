@@ -16,7 +16,7 @@ async function serve(respond = (response) => response.end(CONTENT)) {
     respond(response);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${server.address().port}/data`;
   return { source: { path: 'set/test.jsonl', url, sha256: hash('sha256', CONTENT) }, requests: () => requests };
 }
