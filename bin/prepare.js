@@ -44,6 +44,7 @@ function prepare() {
   });
   refresh('dist/.agent0-stamp', lockFile + sourceStates(path.join(root, 'src')).join(), () => {
     console.error('Building');
+    fs.rmSync(path.join(root, 'dist'), { recursive: true, force: true });
     toolchain.run(node, ['node_modules/typescript/bin/tsc', '--project', 'tsconfig.build.json'], root);
     toolchain.run(node, ['dist/runtime/bundle-workflows.js'], root);
   });

@@ -10,6 +10,7 @@ import {
 } from '@temporalio/worker';
 import { createModelActivities } from './activities/models.ts';
 import { createRunActivities } from './activities/runs.ts';
+import { createScheduleActivities } from './activities/schedules.ts';
 import { createHome, readEnvironment } from './config/environment.ts';
 import { ModelAccess } from './rollout/model-access.ts';
 import { keepHouse } from './runtime/housekeeping.ts';
@@ -43,9 +44,10 @@ export interface RunningWorker {
 
 function countingInterceptor(onBusy: (busy: boolean) => void): ActivityInterceptorsFactory {
   let running = 0;
-  return () => ({
+  return ({ info }) => ({
     inbound: {
       execute: (input, next) => {
+        if (info.activityType === 'awaitPermission') return next(input); // a schedule that waits is no reason to stay up
         if (running++ === 0) onBusy(true);
         return next(input).finally(() => --running === 0 && onBusy(false));
       },
@@ -84,7 +86,7 @@ export async function startWorker({
 
   const byRole: Record<Role, Partial<WorkerOptions>> = {
     control: {
-      activities: createRunActivities(store, searchable),
+      activities: { ...createRunActivities(store, searchable), ...createScheduleActivities(store, presence) },
       workflowBundle: { codePath: join(import.meta.dirname, 'workflow-bundle.js') },
       stickyQueueScheduleToStartTimeout: '2s', // how long a dead worker's workflows wait for it
       maxCachedWorkflows: 200,

@@ -8,6 +8,9 @@ const HEARTBEAT_MS = 500;
 /** Temporal retries for ever by default, which suits crashes but would hide a bug. */
 const ATTEMPTS_AT_AN_UNKNOWN_ERROR = 4;
 
+/** Asks Temporal to try the activity again later, however often that takes. */
+export class NotYet extends Error {}
+
 /** One attempt at an activity. It heartbeats by itself, so that Temporal notices a dead worker within seconds. */
 export class Attempt {
   readonly context = Context.current();
@@ -36,7 +39,7 @@ export class Attempt {
 function toFailure(error: unknown, { info, log }: Context): unknown {
   if (error instanceof CancelledFailure) return error;
   if (error instanceof BadInput) return withoutStack(ApplicationFailure.nonRetryable(error.message, 'BadInput'));
-  if (error instanceof LeaseLost || isPassingStoreError(error))
+  if (error instanceof NotYet || error instanceof LeaseLost || isPassingStoreError(error))
     return withoutStack(ApplicationFailure.retryable(messageOf(error)));
   log.error('Activity failed', { error });
   return ApplicationFailure.fromError(error, { nonRetryable: info.attempt >= ATTEMPTS_AT_AN_UNKNOWN_ERROR });

@@ -2,6 +2,7 @@ import { readEnvironment } from '../config/environment.ts';
 import { parseEvaluateInput } from '../config/evaluate-input.ts';
 import { BadInput } from '../errors.ts';
 import { scoreShard } from '../rollout/score.ts';
+import { settleGate } from '../runs/gate.ts';
 import { registerRun } from '../runs/register.ts';
 import { settingsOf } from '../runs/settings.ts';
 import { namesShard } from '../runs/sharding.ts';
@@ -30,6 +31,8 @@ export interface Report {
   summary: RunSummary;
   /** Whether the namespace has our search attributes. Setting one that it lacks would hang the workflow. */
   searchable: boolean;
+  /** Whether people want to hear how it ends: it is scheduled or gated. */
+  alerts: boolean;
 }
 
 export interface Pass extends Report {
@@ -55,10 +58,10 @@ export interface RunActivities {
 }
 
 export function createRunActivities(store: Store, searchable: boolean): RunActivities {
-  const reportOn = async (runId: string): Promise<Report> => ({
-    summary: await summarize(store, await store.runs.get(runId)),
-    searchable,
-  });
+  const reportOn = async (runId: string): Promise<Report> => {
+    const run = await store.runs.get(runId);
+    return { summary: await summarize(store, run), searchable, alerts: Boolean(run.schedule ?? run.limits.baseline) };
+  };
 
   return {
     prepareRun: activity(async ({ runId, input }) => {
@@ -107,6 +110,7 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
     abandonCalls: activity((runId) => store.runs.abandon(runId)),
 
     report: activity(async ({ runId, state }) => {
+      if (state?.status === 'completed') await settleGate(store, await store.runs.get(runId));
       if (state) {
         await store.runs.setState(runId, state);
         log('info', 'Run stands still', { runId, ...state });

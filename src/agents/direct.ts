@@ -1,7 +1,6 @@
 import type { Task } from '../benchmarks/types.ts';
 import type { Message, ModelRequest, Prompt } from '../models/types.ts';
 import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
-import type { Adaptations } from '../runs/types.ts';
 
 type AskedTask = Pick<Task, 'question'> & Partial<Pick<Task, 'metadata'>>;
 
@@ -40,19 +39,15 @@ export function renderPrompt(
 export function directRequest(
   settings: RunSettings,
   benchmark: BenchmarkSettings,
-  adaptations: Adaptations,
   task: AskedTask,
   repeat: number,
 ): ModelRequest {
-  const { maxTokens, temperature, seed } = benchmark.sampling;
+  const { seed } = benchmark.sampling;
   return {
     model: settings.model,
     prompt: renderPrompt(settings, benchmark, task),
-    tokenField: adaptations.tokenField,
     sampling: {
       ...benchmark.sampling,
-      maxTokens: Math.min(maxTokens, adaptations.maxTokens ?? Infinity),
-      temperature: adaptations.omitTemperature ? undefined : temperature,
       seed: seed === undefined ? undefined : seed + repeat, // one seed for all repeats would give one reply
     },
   };

@@ -81,7 +81,7 @@ async function importFiles(store: Store, name: string, files: string[], reader: 
   }
   const changed = files.find((file, index) => lastChange(file) !== changedAt[index]);
   if (changed) {
-    await store.datasets.removeTasks(dataset.hash);
+    await store.datasets.remove(dataset.hash);
     throw new BadInput(`${changed} changed while it was being read. Try again once it is complete.`);
   }
   await store.datasets.seal(dataset);

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { BENCHMARK_NAMES } from '../benchmarks/registry.ts';
-import { type EvaluateInput, parseEvaluateInput } from '../config/evaluate-input.ts';
+import { COMMAND_ONLY, type EvaluateInput, parseEvaluateInput } from '../config/evaluate-input.ts';
 
 /** The schema reports a NaN like any other bad number, with the range that is allowed. */
 function toNumber(text: string): number {
@@ -24,8 +24,7 @@ export function withLimitOptions(command: Command): Command {
       '--deadline <duration>',
       'close the run as incomplete after this long (default: after a day at a standstill)',
     )
-    .option('--retry-for <duration>', 'how long to wait for an endpoint that is down (default: 10m)')
-    .option('--detach', 'return once the run is under way');
+    .option('--retry-for <duration>', 'how long to wait for an endpoint that is down (default: 10m)');
 }
 
 export function withEvalOptions(command: Command): Command {
@@ -66,11 +65,10 @@ export function withEvalOptions(command: Command): Command {
       '--judge-scope <scope>',
       'undecided (default): answers that the rule cannot decide; wrong: all that it rejects',
     )
+    .option('--baseline <id>', 'compare with this completed run, and exit 4 if the new one is significantly worse')
     .option('--max-workers <n>', 'another name for --concurrency', toNumber);
   return withLimitOptions(command);
 }
-
-const COMMAND_ONLY = new Set(['json', 'detach', 'dryRun', 'acceptModelChange']);
 
 export function inputFromFlags(flags: object): EvaluateInput {
   const given = Object.fromEntries(Object.entries(flags).filter(([name]) => !COMMAND_ONLY.has(name)));

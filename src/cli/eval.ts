@@ -1,38 +1,16 @@
-import { randomBytes } from 'node:crypto';
 import type { Command } from 'commander';
-import { resolveEndpoint } from '../config/endpoints.ts';
-import type { EvaluateInput } from '../config/evaluate-input.ts';
 import { BadInput } from '../errors.ts';
 import { formatDryRun } from '../reports/dry-run.ts';
 import { prepareWorkDir, writeWorkDir } from '../reports/opencompass-work-dir.ts';
 import { command as commandLine } from '../reports/terminal.ts';
 import { dryRun } from '../runs/dry-run.ts';
-import { namesTasks, planRun, registerRun } from '../runs/register.ts';
-import { chooseModel } from '../runs/settings.ts';
+import { namesTasks, newRunId, planRun, registerRun } from '../runs/register.ts';
+import { withModel } from './default-model.ts';
 import { drive, type DriveOptions } from './drive.ts';
 import { inputFromFlags, withEvalOptions } from './eval-options.ts';
 import { type Installation, openInstallation, requireRun } from './installation.ts';
 import { note, show, withExamples, withJson } from './output.ts';
-
-function newRunId({ suite, benchmark }: EvaluateInput): string {
-  const time = new Date().toISOString().replace(/[-:]/g, '').replace('T', '-').slice(0, 13);
-  return `${(suite ?? benchmark ?? 'eval').toLowerCase().replace(/[^a-z0-9]+/g, '-')}-${time}-${randomBytes(2).toString('hex')}`;
-}
-
-/** An endpoint that serves one model needs no --model. */
-async function withModel({ environment }: Installation, input: EvaluateInput): Promise<EvaluateInput> {
-  const { model, endpoint } = chooseModel(input, environment);
-  if (model || !endpoint) return input;
-  const { ModelClient } = await import('../models/client.ts');
-  const resolved = resolveEndpoint(endpoint, environment);
-  const names = (await new ModelClient(resolved).listModels()).map(({ id }) => id);
-  if (names.length === 1) return { ...input, model: names[0] };
-  const served =
-    names.length === 0
-      ? 'does not answer with a list of models; check that it is up'
-      : `serves ${names.slice(0, 10).join(', ')}`;
-  throw new BadInput(`Name the model with --model or AGENT0_EVAL_MODEL. ${resolved.baseUrl} ${served}.`);
-}
+import { describePromotion, promoteRun } from './promote.ts';
 
 /** OpenCompass's files cannot say that a run is unfinished, so only a completed one is written. */
 async function leaveWorkDir({ store }: Installation, runId: string, workDir: string): Promise<void> {
@@ -42,10 +20,14 @@ async function leaveWorkDir({ store }: Installation, runId: string, workDir: str
   note(`The work directory is written once the run is complete: ${again}`);
 }
 
-async function evaluate(options: DriveOptions & { dryRun?: boolean }): Promise<void> {
+async function evaluate(
+  options: DriveOptions & { dryRun?: boolean; workDir?: string; promote?: boolean },
+): Promise<void> {
   let input = inputFromFlags(options);
-  if (input.workDir && options.detach)
-    throw new BadInput('--work-dir is written when the run ends, so it cannot go with --detach.');
+  const { workDir, promote, monitor, detach } = options;
+  const needsTheEnd = (workDir && '--work-dir') || (promote && '--promote') || (monitor && '--monitor');
+  if (detach && needsTheEnd)
+    throw new BadInput(`${needsTheEnd} stays until the run ends, so it cannot go with --detach.`);
   const installation = await openInstallation();
   const { store, environment } = installation;
   const runId = input.runId ?? newRunId(input);
@@ -56,11 +38,18 @@ async function evaluate(options: DriveOptions & { dryRun?: boolean }): Promise<v
     const preview = await dryRun(store, await planRun(store, runId, input, environment));
     return show(options, preview, () => formatDryRun(preview));
   }
-  if (input.workDir) prepareWorkDir(input.workDir);
+  if (workDir) prepareWorkDir(workDir);
   // The worker may share neither this disk nor these variables, so the run's settings and tasks go through the store.
   const run = await registerRun(store, runId, input, environment);
   await drive(installation, run, { signal: 'resume' }, options);
-  if (input.workDir) await leaveWorkDir(installation, runId, input.workDir);
+  if (workDir) await leaveWorkDir(installation, runId, workDir);
+  if (!promote) return;
+  const complete = (await store.runs.get(runId)).status === 'completed';
+  note(
+    complete
+      ? describePromotion(await promoteRun(installation, run))
+      : `Not promoted. Once it is complete: ${commandLine('promote', runId)}`,
+  );
 }
 
 export function addEvalCommand(program: Command): void {
@@ -68,6 +57,9 @@ export function addEvalCommand(program: Command): void {
   withEvalOptions(command)
     .option('--run-id <id>', 'name the run; starting an id again does only what is missing')
     .option('--work-dir <dir>', "also write OpenCompass's predictions, results and summaries there")
+    .option('--monitor', 'show the live view of `watch` in place of the progress bar')
+    .option('--promote', 'write the completed run into reports/, as `promote` does')
+    .option('--detach', 'return once the run is under way')
     .option('--dry-run', 'show the tasks, a prompt, the request count and a cost estimate, and call no model');
   withExamples(
     withJson(command).action(evaluate),

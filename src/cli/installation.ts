@@ -28,7 +28,15 @@ export async function requireRun({ store, home }: Installation, runId: string): 
   );
 }
 
-export async function currentSummary({ store, home }: Installation, run: Run): Promise<RunSummary> {
-  const summary = await summarize(store, run);
-  return supervisorIsAlive(home) || (await store.workers.alive()).length > 0 ? summary : asSeenWithNoWorker(summary);
+/** Whether the run is running and some worker is there to serve it. */
+export async function isUnderWay({ store, home }: Installation, { status, askedAt }: Run): Promise<boolean> {
+  return (
+    status === 'running' &&
+    (supervisorIsAlive(home) || (await store.workers.alive()).some(({ servesSince }) => askedAt >= servesSince))
+  );
+}
+
+export async function currentSummary(installation: Installation, run: Run): Promise<RunSummary> {
+  const summary = await summarize(installation.store, run);
+  return (await isUnderWay(installation, run)) ? summary : asSeenWithNoWorker(summary);
 }

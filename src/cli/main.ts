@@ -12,11 +12,13 @@ import { addGradeCommand } from './grade.ts';
 import { EXIT, note, withExamples } from './output.ts';
 import { addPauseCommand } from './pause.ts';
 import { addPromoteCommand } from './promote.ts';
+import { addPruneCommand } from './prune.ts';
 import { addReportCommand } from './report.ts';
 import { addRescoreCommand } from './rescore.ts';
 import { addResumeCommand } from './resume.ts';
 import { addRetryCommand } from './retry.ts';
 import { addRunsCommand } from './runs.ts';
+import { addScheduleCommand } from './schedule.ts';
 import { addStatusCommand } from './status.ts';
 import { addTemporalCommand } from './temporal.ts';
 import { addUpCommand } from './up.ts';
@@ -38,6 +40,8 @@ const COMMANDS = [
   addCompareCommand,
   addExportCommand,
   addPromoteCommand,
+  addScheduleCommand,
+  addPruneCommand,
   addUpCommand,
   addDownCommand,
   addWorkerCommand,

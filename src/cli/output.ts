@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import { printable } from '../reports/terminal.ts';
+import type { RunSummary } from '../runs/result-types.ts';
 import type { RunStatus } from '../runs/types.ts';
 
-export const EXIT = { done: 0, failed: 1, badInput: 2, resumable: 3 } as const;
+export const EXIT = { done: 0, failed: 1, badInput: 2, resumable: 3, regression: 4 } as const;
 
-export const EXIT_OF_STATUS: Record<RunStatus, number> = {
+const EXIT_OF_STATUS: Record<RunStatus, number> = {
   running: EXIT.done,
   completed: EXIT.done,
   paused: EXIT.resumable,
@@ -12,6 +13,10 @@ export const EXIT_OF_STATUS: Record<RunStatus, number> = {
   cancelled: EXIT.failed,
   failed: EXIT.failed,
 };
+
+export function exitCodeOf({ status, gate }: RunSummary): number {
+  return gate?.regressed ? EXIT.regression : EXIT_OF_STATUS[status];
+}
 
 export interface JsonOption {
   json?: boolean;

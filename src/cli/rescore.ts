@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { GRADER_VERSION } from '../grading/grade.ts';
 import { describeScore } from '../reports/phrases.ts';
 import { formatSummary } from '../reports/terminal.ts';
 import { rescore } from '../runs/rescore.ts';
@@ -13,12 +14,12 @@ async function rescoreRun(runId: string, options: JsonOption): Promise<void> {
   const after = await rescore(store, before);
   const [earlier, summary] = [await summarize(store, before), await summarize(store, after)];
   const changed = await store.episodes.changedVerdicts(runId, before.revision, after.revision);
-  const previous = { revision: before.revision, grader: before.provenance.grader, results: earlier.results };
-  show(options, { ...summary, revision: after.revision, changed, previous }, () =>
+  const previous = { revision: before.revision, grader: await store.results.grader(before), results: earlier.results };
+  show(options, { ...summary, changed, previous }, () =>
     [
       formatSummary(summary),
       '',
-      `Grader ${after.provenance.grader} changed ${changed} verdicts. The scores of grader ${previous.grader} are kept as revision ${previous.revision}:`,
+      `Grader ${GRADER_VERSION} changed ${changed} verdicts. The scores of grader ${previous.grader} are kept as revision ${previous.revision}:`,
       ...earlier.results.map((result) => `  ${result.benchmark}: ${describeScore(result)}`),
     ].join('\n'),
   );

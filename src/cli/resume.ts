@@ -15,7 +15,9 @@ async function resume(runId: string, options: DriveOptions & { acceptModelChange
 
 export function addResumeCommand(program: Command): void {
   const command = program.command('resume <id>').description('go on with a paused, interrupted or incomplete run');
-  withLimitOptions(command).option('--accept-model-change', 'go on although the endpoint now serves other weights');
+  withLimitOptions(command)
+    .option('--detach', 'return once the run is under way')
+    .option('--accept-model-change', 'go on although the endpoint now serves other weights');
   withExamples(
     withJson(command).action(resume),
     'agent0 resume my-run',

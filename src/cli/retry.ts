@@ -33,7 +33,7 @@ export function addRetryCommand(program: Command): void {
     .command('retry <id> [shard]')
     .description("run what a run's failed shards, or one of them, are missing");
   withExamples(
-    withJson(withLimitOptions(command)).action(retry),
+    withJson(withLimitOptions(command).option('--detach', 'return once the run is under way')).action(retry),
     'agent0 retry my-run',
     'agent0 retry my-run gsm8k/shard-007',
   );

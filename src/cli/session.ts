@@ -2,6 +2,7 @@ import type { Client } from '@temporalio/client';
 import { BadInput } from '../errors.ts';
 import { command } from '../reports/terminal.ts';
 import { attach, type Attachment } from '../runtime/supervisor-client.ts';
+import { readState, supervisorIsAlive } from '../runtime/supervisor-state.ts';
 import { clusterTarget, connectClient, embeddedTarget, usesOwnCluster } from '../runtime/temporal-target.ts';
 import type { Installation } from './installation.ts';
 
@@ -31,4 +32,14 @@ export async function openSession({ environment, store }: Installation, { stay =
     );
   }
   return { client: cluster ?? (await connectClient(embeddedTarget(address!))), supervisor };
+}
+
+/** For commands that only read: Temporal if it is there already, and nothing started if it is not. */
+export async function connectIfRunning({
+  environment,
+  home,
+}: Pick<Installation, 'environment' | 'home'>): Promise<Client | undefined> {
+  if (usesOwnCluster(environment)) return connectClient(await clusterTarget(environment));
+  const address = supervisorIsAlive(home) && readState(home)?.address;
+  return address ? connectClient(embeddedTarget(address)) : undefined;
 }

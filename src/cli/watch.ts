@@ -1,19 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { formatSummary } from '../reports/terminal.ts';
-import { supervisorIsAlive } from '../runtime/supervisor-state.ts';
-import { currentSummary, openInstallation, requireRun } from './installation.ts';
+import { currentSummary, isUnderWay, openInstallation, requireRun } from './installation.ts';
 import { LiveView } from './live-view.ts';
-import { EXIT_OF_STATUS, type JsonOption, show, withExamples, withJson } from './output.ts';
+import { exitCodeOf, type JsonOption, show, withExamples, withJson } from './output.ts';
 
 const POLL_MS = 250;
 
 async function watch(runId: string, options: JsonOption): Promise<void> {
   const installation = await openInstallation();
-  const { store, home } = installation;
   const view = new LiveView();
   let run = await requireRun(installation, runId);
-  while (run.status === 'running' && (supervisorIsAlive(home) || (await store.workers.anyAlive()))) {
+  while (await isUnderWay(installation, run)) {
     await view.update(installation, run);
     await sleep(POLL_MS);
     run = await requireRun(installation, runId);
@@ -21,7 +19,7 @@ async function watch(runId: string, options: JsonOption): Promise<void> {
   view.stop();
   const summary = await currentSummary(installation, run);
   show(options, summary, () => formatSummary(summary));
-  process.exitCode = EXIT_OF_STATUS[summary.status];
+  process.exitCode = exitCodeOf(summary);
 }
 
 export function addWatchCommand(program: Command): void {

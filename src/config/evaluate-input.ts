@@ -35,7 +35,10 @@ const datasetLayout = {
   answerForm,
 };
 
-const schema = fields({
+/** Flags that act in the command's own terminal or folder, which a workflow does not have. */
+export const COMMAND_ONLY = new Set(['json', 'detach', 'dryRun', 'monitor', 'promote', 'workDir', 'acceptModelChange']);
+
+export const evaluateFields = {
   suite: name,
   benchmark: name,
   dataset: z.string({ error: 'must be a path or a hash' }).min(1, { error: 'must be a path or a hash' }),
@@ -63,14 +66,15 @@ const schema = fields({
   budgetUsd: numberBetween(0, 1e9).positive({ error: 'must be above 0' }),
   deadline: duration,
   retryFor: duration,
-  runId: name,
-  workDir: z.string({ error: 'must be a path' }).min(1, { error: 'must be a path' }),
-}).partial();
+  baseline: name,
+};
+
+const schema = fields({ ...evaluateFields, runId: name }).partial();
 
 /** The input of the `evaluate` workflow: the flags of `agent0 eval`, in camel case. */
 export type EvaluateInput = z.infer<typeof schema>;
 
-const EXCLUSIVE: (keyof EvaluateInput)[][] = [
+export const EXCLUSIVE: (keyof EvaluateInput)[][] = [
   ['suite', 'benchmark', 'dataset'],
   ['endpoint', 'baseUrl'],
   ['judgeEndpoint', 'judgeBaseUrl'],
@@ -79,6 +83,8 @@ const EXCLUSIVE: (keyof EvaluateInput)[][] = [
 
 /** `label` spells a key as the user wrote it: a flag on the command line, a JSON key for a workflow. */
 export function parseEvaluateInput(given: unknown, label = (key: string): string => `"${key}"`): EvaluateInput {
+  const misplaced = Object.keys(given ?? {}).find((key) => COMMAND_ONLY.has(key));
+  if (misplaced) throw new BadInput(`${label(misplaced)} works on the command line only. Leave it out.`);
   const parsed = schema.safeParse(given ?? {});
   if (!parsed.success) {
     const { path, describe } = firstProblem(parsed.error);

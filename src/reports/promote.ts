@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import type { Environment } from '../config/environment.ts';
 import { BadInput } from '../errors.ts';
@@ -34,6 +35,19 @@ function requireComplete({ runId, status, results }: RunSummary): void {
   );
 }
 
+/** Few-shot examples and OpenCompass's prompts are benchmark data, which is not ours to publish. Their hashes identify them. */
+function withoutBenchmarkText(manifest: Manifest): Manifest {
+  const digest = (text: string): string => `sha256:${hash('sha256', text)}`;
+  const benchmarks = manifest.benchmarks.map(({ template, shots, examples, ...benchmark }) => ({
+    ...benchmark,
+    template: manifest.protocol === 'opencompass' ? digest(template) : template,
+    shots: shots?.map(({ role, content }) => ({ role, content: digest(content) })),
+    examples:
+      examples && Object.fromEntries(Object.entries(examples).map(([subject, text]) => [subject, digest(text)])),
+  }));
+  return { ...manifest, benchmarks };
+}
+
 /** Writes a run's summary and manifest, fit for publishing, into a dated folder under `reports`. */
 export async function writePromotion(
   reports: string,
@@ -43,7 +57,7 @@ export async function writePromotion(
   requireComplete(run.analysis);
   const { runId, createdAt, results } = run.analysis;
   const summary = sanitize({ ...run.analysis, note: run.note }, environment);
-  const manifest = sanitize(run.manifest, environment);
+  const manifest = sanitize(withoutBenchmarkText(run.manifest), environment);
   const folder = join(reports, `${createdAt.slice(0, 10)}-${fileNameOf(runId)}`);
   const files = { summary: join(folder, 'summary.md'), manifest: join(folder, 'manifest.json') };
   await writeText(files.summary, [markdownSummary(summary, manifest, summary.note)]);

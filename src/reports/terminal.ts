@@ -3,6 +3,7 @@ import Table from 'cli-table3';
 import { quote } from 'shell-quote';
 import { formatUsd } from '../models/prices.ts';
 import type { RunAnalysis, RunSummary } from '../runs/result-types.ts';
+import { describeGate } from './gate-phrases.ts';
 import { describeCounts, describeOtherScores, describeScope, describeScore } from './phrases.ts';
 import { detailTables } from './tables.ts';
 
@@ -54,6 +55,7 @@ export function formatSummary(summary: RunSummary): string {
       `${average.name}: ${describeScore(average)}`,
       `  the mean of ${average.benchmarks.join(', ')}`,
     ]),
+    ...(summary.gate ? ['', describeGate(summary.gate)] : []),
     '',
     `${usage.requests} requests, ${usage.promptTokens} tokens in, ${usage.completionTokens} out; cost ${formatUsd(usage.costUsd)}${unconfirmed}`,
     ...warnings.map((warning) => `Warning: ${warning}`),

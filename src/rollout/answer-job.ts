@@ -24,7 +24,7 @@ export function answerJob(store: Store, run: Run, shard: Shard): Job {
         )
         .filter(({ key }) => !finished.has(key.task * repeats + key.repeat));
     },
-    request: ({ task, key }) => directRequest(run.settings, benchmark, {}, task, key.repeat),
+    request: ({ task, key }) => directRequest(run.settings, benchmark, task, key.repeat),
     async save({ key }, received) {
       await store.episodes.saveReply(key, received);
       return undefined;

@@ -147,14 +147,12 @@ export async function compareRuns(store: Store, first: Run, second: Run): Promis
     });
   }
 
-  const averages = Object.entries({ ...first.settings.averages, ...second.settings.averages }).flatMap(
-    ([name, names]) => {
-      const members = benchmarks.filter((benchmark) => names.includes(benchmark.name));
-      if (members.length > 0 && members.length === names.length) return averageEvidence(name, members);
-      notes.push(`${name} is left out: not all of its benchmarks are scored in both runs.`);
-      return [];
-    },
-  );
+  const averages: Evidence[] = [];
+  for (const [name, names] of Object.entries({ ...first.settings.averages, ...second.settings.averages })) {
+    const members = [...benchmarks, ...averages].filter((member) => names.includes(member.name));
+    if (members.length > 0 && members.length === names.length) averages.push(averageEvidence(name, members));
+    else notes.push(`${name} is left out: not all of its benchmarks are scored in both runs.`);
+  }
   if (averages.length === 0 && benchmarks.length > 1) averages.push(averageEvidence('average', benchmarks));
 
   const rows = [...rowsOf(benchmarks, 'benchmark'), ...rowsOf(averages, 'average')];

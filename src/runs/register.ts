@@ -1,12 +1,14 @@
+import { randomBytes } from 'node:crypto';
 import type { Environment } from '../config/environment.ts';
 import type { EvaluateInput } from '../config/evaluate-input.ts';
 import { toMilliseconds } from '../config/schema.ts';
 import { BadInput } from '../errors.ts';
 import { GRADER_VERSION } from '../grading/grade.ts';
 import { priceOf, readPrices } from '../models/prices.ts';
-import type { Run } from '../store/runs.ts';
+import type { NewRun, Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { differences } from './differences.ts';
+import { requireBaseline, settleGate } from './gate.ts';
 import { readProvenance } from './provenance.ts';
 import { chooseJudge, chooseModel, resolveSettings } from './settings.ts';
 import { splitIntoShards } from './sharding.ts';
@@ -15,6 +17,11 @@ import type { Limits } from './types.ts';
 
 const DEFAULT_CONCURRENCY = 32;
 const DEFAULT_RETRY_FOR = '10m';
+
+export function newRunId({ suite, benchmark }: EvaluateInput): string {
+  const time = new Date().toISOString().replace(/[-:]/g, '').replace('T', '-').slice(0, 13);
+  return `${(suite ?? benchmark ?? 'eval').toLowerCase().replace(/[^a-z0-9]+/g, '-')}-${time}-${randomBytes(2).toString('hex')}`;
+}
 
 export function namesTasks({ suite, benchmark, dataset }: EvaluateInput): boolean {
   return (suite ?? benchmark ?? dataset) !== undefined;
@@ -64,6 +71,7 @@ function resolveLimits(
     budgetUsd,
     price,
     judgePrice,
+    baseline: input.baseline ?? stored?.baseline ?? null,
     deadlineAt: input.deadline ? Date.now() + toMilliseconds(input.deadline) : standingDeadline,
     retryForMs: input.retryFor || !stored ? toMilliseconds(input.retryFor ?? DEFAULT_RETRY_FOR) : stored.retryForMs,
   };
@@ -88,6 +96,7 @@ export async function planRun(
   const stored = found?.status === 'failed' && found.saved === 0 && namesTasks(input) ? undefined : found;
   if (!stored) {
     const settings = await resolveSettings(store, input, environment);
+    if (input.baseline) await requireBaseline(store, input.baseline, settings);
     return { settings, limits: resolveLimits(input, settings, environment), stored };
   }
   const wanted = namesTasks(input)
@@ -99,6 +108,7 @@ export async function planRun(
       `Run "${runId}" exists with other settings: ${changed.join('; ')}. Use the same settings or a new run id.`,
     );
   }
+  if (input.baseline) await requireBaseline(store, input.baseline, stored.settings);
   return {
     settings: stored.settings,
     limits: resolveLimits(input, stored.settings, environment, stored.limits),
@@ -116,6 +126,7 @@ export async function registerRun(
   const { settings, limits, stored } = await planRun(store, runId, input, environment);
   if (stored) {
     await store.runs.setLimits(runId, limits);
+    if (stored.status === 'completed' && input.baseline) await settleGate(store, { ...stored, limits });
     if (stored.status !== 'completed' && stored.provenance.grader !== GRADER_VERSION) {
       await store.notes.warn(
         runId,
@@ -126,13 +137,18 @@ export async function registerRun(
     return store.runs.get(runId);
   }
   if ((await store.runs.find(runId))?.status === 'failed') await store.runs.remove(runId);
-  const run = { id: runId, settings, limits, provenance: readProvenance() };
   // Another process may have taken the id meanwhile; then its settings are checked like any others.
-  if (!(await store.runs.create(run, settings.benchmarks.flatMap(splitIntoShards)))) {
-    return registerRun(store, runId, input, environment);
+  const created = await createRun(store, { id: runId, settings, limits, schedule: null });
+  return created ? store.runs.get(runId) : registerRun(store, runId, input, environment);
+}
+
+/** False if the id is taken. */
+export async function createRun(store: Store, run: Omit<NewRun, 'provenance'>): Promise<boolean> {
+  const { benchmarks } = run.settings;
+  if (!(await store.runs.create({ ...run, provenance: readProvenance() }, benchmarks.flatMap(splitIntoShards))))
+    return false;
+  for (const { name, caveats } of benchmarks) {
+    for (const [index, caveat] of caveats.entries()) await store.notes.warn(run.id, `data/${name}/${index}`, caveat);
   }
-  for (const { name, caveats } of settings.benchmarks) {
-    for (const [index, caveat] of caveats.entries()) await store.notes.warn(runId, `data/${name}/${index}`, caveat);
-  }
-  return store.runs.get(runId);
+  return true;
 }

@@ -1,8 +1,8 @@
 import { BadInput } from '../errors.ts';
-import { GRADER_VERSION } from '../grading/grade.ts';
 import { scoreShard } from '../rollout/score.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
+import { settleGate } from './gate.ts';
 
 /**
  * Grades a run's stored replies again, as its next revision. No model is called and the earlier scores stay.
@@ -14,7 +14,9 @@ export async function rescore(store: Store, run: Run): Promise<Run> {
   await store.episodes.removeScores(run.id, next.revision); // left by a rescore that was interrupted
   const shards = await store.shards.list(run.id, 'any');
   for (const shard of shards) await scoreShard(store, next, shard);
-  await store.runs.setRevision(run.id, next.revision, { ...run.provenance, grader: GRADER_VERSION });
+  await store.runs.setRevision(run.id, next.revision);
+
+  if (run.status === 'completed') await settleGate(store, next);
 
   const { judge } = run.settings;
   for (const shard of shards) {

@@ -32,6 +32,7 @@ export interface JudgeResult extends SecondOpinion {
 
 export interface AverageResult extends Scored {
   name: string;
+  /** What it is the mean of: benchmarks, or earlier averages. */
   benchmarks: string[];
 }
 
@@ -84,6 +85,20 @@ export interface Progress {
   total: number;
 }
 
+/** A completed run against its baseline, by the paired test. Differences are in points. */
+export interface Gate {
+  baseline: string;
+  regressed: boolean;
+  comparisons: {
+    benchmark: string;
+    difference: number;
+    ci95: [number, number];
+    pValue: number;
+    detectableDifference: number;
+    regressed: boolean;
+  }[];
+}
+
 /** The JSON of `eval` and `status`, and the result of the `evaluate` workflow. It holds no prompt or reply. */
 export interface RunSummary {
   runId: string;
@@ -101,6 +116,8 @@ export interface RunSummary {
   revision: number;
   results: BenchmarkResult[];
   averages: AverageResult[];
+  schedule: string | null;
+  gate: Gate | null;
   usage: {
     requests: number;
     promptTokens: number;

@@ -94,13 +94,15 @@ export async function resultsOf(store: Store, run: Run): Promise<BenchmarkResult
 
 /** An average has no score until each of its benchmarks has one. */
 export function averagesOf({ averages }: RunSettings, results: BenchmarkResult[]): AverageResult[] {
+  const known = new Map<string, Scored>(results.map((result) => [result.benchmark, result]));
   return Object.entries(averages).map(([name, benchmarks]) => {
-    const estimates = results.flatMap(({ benchmark, score, ci95 }): Estimate[] =>
-      benchmarks.includes(benchmark) && score !== null && ci95
-        ? [{ mean: score / 100, ci95: [ci95[0] / 100, ci95[1] / 100] }]
-        : [],
-    );
+    const estimates = benchmarks.flatMap((member): Estimate[] => {
+      const { score = null, ci95 } = known.get(member) ?? {};
+      return score !== null && ci95 ? [{ mean: score / 100, ci95: [ci95[0] / 100, ci95[1] / 100] }] : [];
+    });
     const whole = estimates.length > 0 && estimates.length === benchmarks.length;
-    return { name, benchmarks, ...inPercent(whole ? averageOf(estimates) : null) };
+    const average = { name, benchmarks, ...inPercent(whole ? averageOf(estimates) : null) };
+    known.set(name, average);
+    return average;
   });
 }

@@ -43,10 +43,8 @@ export interface JudgeSettings {
 /** Everything that can change a result. It is fixed when the run is created. */
 export interface RunSettings {
   suite: string | null;
-  /** The suite's averages: each is the plain mean of the named benchmarks' scores. */
+  /** The suite's averages: each is the plain mean of the named benchmarks and earlier averages. */
   averages: Record<string, string[]>;
-  /** The averages and benchmarks whose plain mean is the suite's overall score. */
-  overall?: string[];
   agent: 'direct';
   protocol: 'standard' | 'opencompass';
   judge: JudgeSettings | null;

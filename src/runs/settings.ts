@@ -73,7 +73,7 @@ function datasetOf(data: string, input: EvaluateInput): OwnBenchmark {
   return { data, layout, prompt: DEFAULT_PROMPTS.math, rule: 'math' };
 }
 
-interface Selection extends Pick<RunSettings, 'averages' | 'overall'> {
+interface Selection extends Pick<RunSettings, 'averages'> {
   definitions: (Benchmark | OwnBenchmark)[];
 }
 
@@ -87,8 +87,11 @@ function select(input: EvaluateInput, environment: Environment): Selection {
   const suites = readSuites(environment, allBenchmarkNames(environment));
   const found = suites.get(suite) ?? suites.get(suite.toLowerCase());
   if (!found) throw new BadInput(unknownName('suite', suite, [...suites.keys()]));
-  const { benchmarks, ...means } = found;
-  return { definitions: benchmarks.map((name) => findBenchmark(name, environment)), ...means };
+  const { benchmarks, averages, overall } = found;
+  return {
+    definitions: benchmarks.map((name) => findBenchmark(name, environment)),
+    averages: { ...averages, ...(overall && { overall }) },
+  };
 }
 
 function checkOpenCompass({ api }: EvaluateInput, { definitions }: Selection): void {
@@ -122,7 +125,6 @@ export async function resolveSettings(
   return {
     suite: input.suite ?? null,
     averages: selection.averages,
-    overall: selection.overall,
     agent: 'direct',
     protocol,
     judge,

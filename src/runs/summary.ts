@@ -34,6 +34,8 @@ export async function summarize(store: Store, run: Run): Promise<RunSummary> {
     revision: run.revision,
     results,
     averages: averagesOf(run.settings, results),
+    schedule: run.schedule,
+    gate: run.gate,
     usage: {
       requests: run.requests,
       promptTokens: run.promptTokens,

@@ -18,6 +18,8 @@ export interface Limits {
   budgetUsd: number | null;
   price: Price | null;
   judgePrice: Price | null;
+  /** The run that this one is gated against. */
+  baseline: string | null;
   deadlineAt: number | null;
   retryForMs: number;
 }

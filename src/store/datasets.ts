@@ -37,7 +37,8 @@ export class Datasets extends Repository {
       .execute();
   }
 
-  async removeTasks(dataset: string): Promise<void> {
+  async remove(dataset: string): Promise<void> {
+    await this.db.deleteFrom('datasets').where('hash', '=', dataset).execute();
     await this.db.deleteFrom('tasks').where('dataset', '=', dataset).execute();
   }
 

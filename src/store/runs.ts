@@ -1,4 +1,5 @@
 import type { Selectable } from 'kysely';
+import type { Gate } from '../runs/result-types.ts';
 import type { RunSettings } from '../runs/settings-types.ts';
 import type { Limits, ModelRole, PreflightRecord, Provenance, RunState, Shard } from '../runs/types.ts';
 import { inChunks, Repository } from './repository.ts';
@@ -6,15 +7,16 @@ import type { Tables } from './tables.ts';
 
 type Row = Selectable<Tables['runs']>;
 
-export type Run = Omit<Row, 'settings' | 'limits' | 'provenance' | 'preflight' | 'judgePreflight'> & {
+export type Run = Omit<Row, 'settings' | 'limits' | 'provenance' | 'preflight' | 'judgePreflight' | 'gate'> & {
   settings: RunSettings;
   limits: Limits;
   provenance: Provenance;
   preflight: PreflightRecord | null;
   judgePreflight: PreflightRecord | null;
+  gate: Gate | null;
 };
 
-export type NewRun = Pick<Run, 'id' | 'settings' | 'limits' | 'provenance'>;
+export type NewRun = Pick<Run, 'id' | 'settings' | 'limits' | 'provenance' | 'schedule'>;
 
 const TABLES_OF_A_RUN = ['shards', 'replies', 'failures', 'scores', 'judgements', 'reservations', 'notes'] as const;
 
@@ -25,6 +27,7 @@ function fromRow(row: Row): Run {
     limits: JSON.parse(row.limits) as Limits,
     provenance: JSON.parse(row.provenance) as Provenance,
     preflight: JSON.parse(row.preflight ?? 'null') as PreflightRecord | null,
+    gate: JSON.parse(row.gate ?? 'null') as Gate | null,
     judgePreflight: JSON.parse(row.judgePreflight ?? 'null') as PreflightRecord | null,
   };
 }
@@ -53,6 +56,13 @@ export class Runs extends Repository {
     return rows.map(fromRow);
   }
 
+  /** Oldest first. */
+  async ofSchedule(name: string): Promise<Run[]> {
+    return (
+      await this.db.selectFrom('runs').selectAll().where('schedule', '=', name).orderBy('createdAt').execute()
+    ).map(fromRow);
+  }
+
   /** Returns false, and changes nothing, if the id is taken. */
   create(run: NewRun, shards: Shard[]): Promise<boolean> {
     return this.db.transaction().execute(async (transaction) => {
@@ -61,6 +71,7 @@ export class Runs extends Repository {
         .values({
           id: run.id,
           status: 'running',
+          schedule: run.schedule,
           settings: JSON.stringify(run.settings),
           limits: JSON.stringify(run.limits),
           provenance: JSON.stringify(run.provenance),
@@ -100,12 +111,16 @@ export class Runs extends Repository {
       .execute();
   }
 
-  async setRevision(id: string, revision: number, provenance: Provenance): Promise<void> {
+  async setGate(id: string, gate: Gate): Promise<void> {
     await this.db
       .updateTable('runs')
-      .set({ revision, provenance: JSON.stringify(provenance) })
+      .set({ gate: JSON.stringify(gate) })
       .where('id', '=', id)
       .execute();
+  }
+
+  async setRevision(id: string, revision: number): Promise<void> {
+    await this.db.updateTable('runs').set({ revision }).where('id', '=', id).execute();
   }
 
   /** `askedAt` goes with `running`: it is when someone last asked for the run to go on. */

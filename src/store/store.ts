@@ -10,6 +10,7 @@ import { migrate } from './migrations.ts';
 import { Notes } from './notes.ts';
 import { Results } from './results.ts';
 import { Runs } from './runs.ts';
+import { Schedules } from './schedules.ts';
 import { Shards } from './shards.ts';
 import { sqliteDialect } from './sqlite.ts';
 import type { Tables } from './tables.ts';
@@ -27,6 +28,7 @@ export interface Store {
   judgements: Judgements;
   notes: Notes;
   workers: Workers;
+  schedules: Schedules;
   close(): Promise<void>;
 }
 
@@ -53,6 +55,7 @@ export async function openStore(environment: Environment): Promise<Store> {
     ledger: new Ledger(db),
     judgements: new Judgements(db),
     notes: new Notes(db),
+    schedules: new Schedules(db),
     workers: new Workers(db),
     close: () => db.destroy(),
   };

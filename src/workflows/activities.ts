@@ -1,6 +1,7 @@
 import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
 import type { ModelActivities } from '../activities/models.ts';
 import type { RunActivities } from '../activities/runs.ts';
+import type { ScheduleActivities } from '../activities/schedules.ts';
 import { TASK_QUEUES } from './messages.ts';
 
 // Death is detected by heartbeat, so the overall timeout can be long. These retries are for crashes only:
@@ -20,4 +21,16 @@ export const { prepareRun, beginPass, score, failShard, abandonCalls, report } =
 export const { preflight, callModel, callJudge } = proxyActivities<ModelActivities>({
   ...options,
   taskQueue: TASK_QUEUES.models,
+});
+
+export const { awaitPermission, createFiring } = proxyActivities<ScheduleActivities>({
+  ...options,
+  taskQueue: TASK_QUEUES.control,
+});
+
+export const { sendAlert } = proxyActivities<ScheduleActivities>({
+  ...options,
+  taskQueue: TASK_QUEUES.control,
+  retry: { initialInterval: '1s', maximumInterval: '10m' },
+  scheduleToCloseTimeout: '3 days',
 });

@@ -11,6 +11,7 @@ import type { Pass } from '../activities/runs.ts';
 import type { RunSummary } from '../runs/result-types.ts';
 import type { RunState } from '../runs/types.ts';
 import { abandonCalls, beginPass, preflight, prepareRun, report } from './activities.ts';
+import { alertFor, raise } from './alert.ts';
 import { Board } from './board.ts';
 import { Control, type Request, type Wish } from './control.ts';
 import { failure, rootCause } from './failures.ts';
@@ -129,6 +130,9 @@ class Evaluation {
   private async record(state: RunState): Promise<RunSummary> {
     const recorded = await report({ runId: this.runId, state });
     this.board.show(recorded);
+    const alert =
+      recorded.alerts && alertFor(recorded.summary, state.cause === 'requested' || state.cause === 'interrupted');
+    if (alert) await raise(alert);
     return recorded.summary;
   }
 

@@ -1,0 +1,91 @@
+# One machine as a cluster: set POSTGRES_PASSWORD in .env, then `docker compose up --detach --scale worker=3`.
+name: agent0
+
+x-temporal-tool: &temporal-tool
+  image: temporalio/admin-tools:1.31.0
+  restart: on-failure
+  entrypoint: [/bin/sh, /deploy/temporal-setup.sh]
+  volumes: ['./deploy:/deploy:ro']
+  environment:
+    SQL_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env, to letters and digits}
+    TEMPORAL_ADDRESS: temporal:7233
+
+services:
+  postgres:
+    image: postgres:16.9-bookworm
+    user: postgres
+    restart: unless-stopped
+    command: [postgres, -c, max_connections=300] # Temporal's services take about 100, and each worker up to 6
+    environment:
+      POSTGRES_USER: agent0
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
+    ports: ['127.0.0.1:5432:5432']
+    volumes: ['postgres:/var/lib/postgresql/data']
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, agent0]
+      interval: 5s
+      retries: 30
+
+  temporal-schema:
+    <<: *temporal-tool
+    command: [schema]
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  temporal:
+    image: temporalio/server:1.31.0
+    restart: unless-stopped
+    environment:
+      DB: postgres12
+      DB_PORT: '5432'
+      POSTGRES_SEEDS: postgres
+      POSTGRES_USER: agent0
+      POSTGRES_PWD: ${POSTGRES_PASSWORD}
+      BIND_ON_IP: 0.0.0.0
+      DYNAMIC_CONFIG_FILE_PATH: /deploy/temporal-dynamic.yaml
+    ports: ['127.0.0.1:7233:7233']
+    volumes: ['./deploy:/deploy:ro']
+    depends_on:
+      temporal-schema: { condition: service_completed_successfully }
+    healthcheck:
+      test: [CMD, nc, -z, 127.0.0.1, '7233']
+      interval: 5s
+      retries: 30
+
+  temporal-namespace:
+    <<: *temporal-tool
+    command: [namespace]
+    depends_on:
+      temporal: { condition: service_healthy }
+
+  temporal-ui:
+    image: temporalio/ui:2.49.1
+    restart: unless-stopped
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+    ports: ['127.0.0.1:8233:8080']
+    depends_on:
+      temporal: { condition: service_healthy }
+    healthcheck:
+      test: [CMD, nc, -z, 127.0.0.1, '8080']
+      interval: 10s
+      retries: 12
+
+  worker:
+    build: . # its Dockerfile sets the user and the health check
+    init: true
+    restart: unless-stopped
+    stop_grace_period: 2m # for the replies to calls in flight
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      AGENT0_DATABASE_URL: postgres://agent0:${POSTGRES_PASSWORD}@postgres/agent0
+      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+      OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+      AGENT0_WEBHOOK_URL: ${AGENT0_WEBHOOK_URL:-}
+    volumes: ['worker:/data', './configs:/data/configs:ro']
+    depends_on:
+      temporal-namespace: { condition: service_completed_successfully }
+
+volumes:
+  postgres:
+  worker:

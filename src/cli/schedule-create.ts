@@ -1,0 +1,86 @@
+import type { Command } from 'commander';
+import { EXCLUSIVE } from '../config/evaluate-input.ts';
+import { firstProblem, toMilliseconds } from '../config/schema.ts';
+import { readScheduleConfigs, timeZone } from '../config/schedules.ts';
+import { BadInput, messageOf } from '../errors.ts';
+import { command } from '../reports/terminal.ts';
+import { planRun } from '../runs/register.ts';
+import { TASK_QUEUES } from '../workflows/messages.ts';
+import { withModel } from './default-model.ts';
+import { inputFromFlags, withEvalOptions } from './eval-options.ts';
+import { openInstallation } from './installation.ts';
+import { type JsonOption, show, withExamples, withJson } from './output.ts';
+import { openSession } from './session.ts';
+
+/** Short of a day, so that a stuck run has closed before the next night. */
+const DEFAULT_DEADLINE = '20h';
+
+type Flags = JsonOption & { cron?: string; timeZone?: string };
+
+async function create(name: string, flags: Flags): Promise<void> {
+  if (!/^[\w.-]{1,100}$/.test(name))
+    throw new BadInput('Name the schedule with up to 100 letters, digits, dots, dashes and underscores.');
+  const installation = await openInstallation();
+  const { store, environment } = installation;
+  // A flag replaces whichever of its alternatives the recipe gives.
+  const replaced: string[] = EXCLUSIVE.filter((group) => group.some((key) => key in flags)).flat();
+  const recipe = Object.entries(readScheduleConfigs(environment).get(name) ?? {}).filter(
+    ([key]) => !replaced.includes(key),
+  );
+  // Flags that say both when and what to run are a whole schedule, and inherit no model or budget from a recipe.
+  const standsAlone = flags.cron && replaced.includes('dataset');
+  const { cron, timeZone: zoneName, ...rest }: Flags = { ...Object.fromEntries(standsAlone ? [] : recipe), ...flags };
+  if (!cron)
+    throw new BadInput(
+      `Say when to run with --cron, such as --cron "0 2 * * *", or describe "${name}" in configs/schedules.yaml.`,
+    );
+  const zone = timeZone.safeParse(zoneName ?? new Intl.DateTimeFormat().resolvedOptions().timeZone);
+  if (!zone.success) throw new BadInput(firstProblem(zone.error).describe('--time-zone'));
+  if (await store.schedules.find(name))
+    throw new BadInput(`The schedule "${name}" exists. Delete it first, or choose another name.`);
+
+  const input = await withModel(installation, inputFromFlags(rest));
+  const { settings, limits } = await planRun(store, '', input, environment);
+  const { client, supervisor } = await openSession(installation);
+  const deadlineMs = toMilliseconds(input.deadline ?? DEFAULT_DEADLINE);
+  await store.schedules.add(name, { cron, timeZone: zone.data, settings, limits, deadlineMs }, limits.baseline);
+  let nextRunAt: Date | undefined;
+  try {
+    const handle = await client.schedule.create({
+      scheduleId: name,
+      spec: { cronExpressions: [cron], timezone: zone.data },
+      action: {
+        type: 'startWorkflow',
+        workflowType: 'scheduledEvaluation',
+        workflowId: `${name}/due`,
+        taskQueue: TASK_QUEUES.control,
+        args: [name],
+      },
+      // Every missed time is offered on return, and all but the first are skipped because they would overlap it.
+      policies: { overlap: 'SKIP', catchupWindow: '365 days' },
+    });
+    [nextRunAt] = (await handle.describe()).info.nextActionTimes;
+  } catch (error) {
+    await store.schedules.remove(name);
+    throw new BadInput(`Temporal refused the schedule "${name}" with --cron "${cron}": ${messageOf(error)}`);
+  }
+  const fires = supervisor?.stack.stays === false ? `\nIt fires only while \`${command('up')}\` runs.` : '';
+  show(
+    flags,
+    { name, cron, timeZone: zone.data, nextRunAt },
+    () => `Created "${name}". Next run: ${nextRunAt?.toISOString() ?? 'never'}.${fires}`,
+  );
+}
+
+export function addScheduleCreate(schedule: Command): void {
+  const created = schedule
+    .command('create <name>')
+    .description('create a schedule from flags, or from its entry in configs/schedules.yaml')
+    .option('--cron <expression>', 'when to run, such as "0 2 * * *" or "@every 6h"')
+    .option('--time-zone <name>', "the zone of that time, such as Europe/Paris (default: this computer's)");
+  withExamples(
+    withJson(withEvalOptions(created)).action(create),
+    'agent0 schedule create nightly',
+    'agent0 schedule create canary --cron "0 */6 * * *" --time-zone UTC --benchmark math500 --model my-model',
+  );
+}

@@ -1,0 +1,169 @@
+import { writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ScheduleHandle } from '@temporalio/client';
+import type { Command } from 'commander';
+import { BadInput, unknownName } from '../errors.ts';
+import { command, table } from '../reports/terminal.ts';
+import { requireBaseline } from '../runs/gate.ts';
+import { runsOfSchedule } from '../schedules/firing.ts';
+import type { Schedule } from '../store/schedules.ts';
+import { type Installation, openInstallation } from './installation.ts';
+import { type JsonOption, show, withExamples, withJson } from './output.ts';
+import { addScheduleCreate } from './schedule-create.ts';
+import { connectIfRunning, openSession } from './session.ts';
+
+const TRIGGER_WAIT_MS = 20_000;
+
+type Action<Options = object> = (
+  installation: Installation,
+  schedule: Schedule,
+  options: Options,
+) => Promise<[json: object, text: string]>;
+
+function onSchedule<Options>(action: Action<Options>): (name: string, options: Options & JsonOption) => Promise<void> {
+  return async (name, options) => {
+    const installation = await openInstallation();
+    const schedules = await installation.store.schedules.list();
+    const schedule = schedules.find((each) => each.name === name);
+    if (!schedule)
+      throw new BadInput(
+        unknownName(
+          'schedule',
+          name,
+          schedules.map((each) => each.name),
+        ),
+      );
+    const [json, text] = await action(installation, schedule, options);
+    show(options, { name, ...json }, () => text);
+  };
+}
+
+async function handleOf(installation: Installation, { name }: Schedule): Promise<ScheduleHandle> {
+  return (await openSession(installation)).client.schedule.getHandle(name);
+}
+
+const trigger: Action = async (installation, schedule) => {
+  const { store } = installation;
+  const { client } = await openSession(installation);
+  const latest = async (): Promise<{ id: string; askedAt: number } | undefined> =>
+    (await runsOfSchedule(store, schedule)).at(-1);
+  const before = await latest();
+  const open =
+    before &&
+    (await client.workflow
+      .getHandle(before.id)
+      .describe()
+      .catch(() => undefined));
+  if (open?.status.name === 'RUNNING')
+    throw new BadInput(`Runs of a schedule do not overlap, and ${before!.id} is still open. Let it end, or cancel it.`);
+
+  await store.schedules.update(schedule.name, { triggeredAt: Date.now() });
+  for (const deadline = Date.now() + TRIGGER_WAIT_MS; Date.now() < deadline; await sleep(1000)) {
+    // A trigger is skipped while the last firing is still closing, so it is repeated until a run appears.
+    if ((await latest())?.id === before?.id) await client.schedule.getHandle(schedule.name).trigger('SKIP');
+    for (let polls = 0; polls < 30; polls++, await sleep(100)) {
+      const run = await latest();
+      if (run && run.id !== before?.id && run.askedAt > 0)
+        return [{ runId: run.id }, `Started ${run.id}. Follow it with: ${command('watch', run.id)}`];
+    }
+  }
+  throw new Error(`No run of "${schedule.name}" has started yet. Check with: ${command('doctor')}`);
+};
+
+function setPaused(paused: boolean): Action {
+  return async (installation, schedule) => {
+    await (await handleOf(installation, schedule))[paused ? 'pause' : 'unpause']();
+    await installation.store.schedules.update(schedule.name, { paused: paused ? 1 : 0 });
+    return [{ paused }, `"${schedule.name}" is ${paused ? 'paused' : 'active'}.`];
+  };
+}
+
+const remove: Action = async (installation, schedule) => {
+  const { ScheduleNotFoundError } = await import('@temporalio/client');
+  await (await handleOf(installation, schedule)).delete().catch((error: unknown) => {
+    if (!(error instanceof ScheduleNotFoundError)) throw error;
+  });
+  await installation.store.schedules.remove(schedule.name);
+  return [{ deleted: true }, `Deleted "${schedule.name}". Its runs are kept.`];
+};
+
+const pin: Action<{ run: string }> = async ({ store }, schedule, { run }) => {
+  await requireBaseline(store, run, schedule.settings);
+  await store.schedules.update(schedule.name, { baseline: run });
+  return [{ baseline: run }, `Runs of "${schedule.name}" are now compared with ${run}.`];
+};
+
+const trend: Action<{ output?: string }> = async ({ store }, schedule, { output = `${schedule.name}-trend.html` }) => {
+  const [{ trendOf }, { trendPage }] = await Promise.all([
+    import('../schedules/trend.ts'),
+    import('../reports/trend-page.ts'),
+  ]);
+  const nights = await trendOf(store, schedule);
+  writeFileSync(output, trendPage(schedule, nights));
+  return [{ file: output, runs: nights }, `Wrote ${output} (runs: ${nights.length}).`];
+};
+
+async function list(options: JsonOption): Promise<void> {
+  const installation = await openInstallation();
+  const { store } = installation;
+  const client = await connectIfRunning(installation);
+  const described = (await store.schedules.list()).map(async (schedule) => {
+    const { name, cron, timeZone, settings, baseline } = schedule;
+    const live = await client?.schedule
+      .getHandle(name)
+      .describe()
+      .catch(() => undefined);
+    const runs = await runsOfSchedule(store, schedule);
+    const paused = live?.state.paused ?? schedule.paused === 1;
+    return {
+      name,
+      cron,
+      timeZone,
+      model: settings.model,
+      benchmarks: settings.benchmarks.map((benchmark) => benchmark.name),
+      paused,
+      nextRunAt: (!paused && live?.info.nextActionTimes[0]?.toISOString()) || null,
+      baseline: baseline ?? runs.find(({ status }) => status === 'completed')?.id ?? null,
+      runs: runs.length,
+      lastRun: runs.at(-1)?.id ?? null,
+    };
+  });
+  const schedules = await Promise.all(described);
+  const rows = schedules.map((each) => [
+    each.name,
+    `${each.cron} (${each.timeZone})`,
+    `${each.model} on ${each.benchmarks.join(', ')}`,
+    each.paused ? 'paused' : (each.nextRunAt ?? `needs \`${command('up')}\``),
+    each.runs,
+    each.baseline ?? '',
+  ]);
+  show(options, schedules, () =>
+    rows.length > 0 ? table(['SCHEDULE', 'WHEN', 'WHAT', 'NEXT', 'RUNS', 'BASELINE'], rows) : 'No schedules yet.',
+  );
+}
+
+export function addScheduleCommand(program: Command): void {
+  const schedule = program
+    .command('schedule')
+    .description('evaluate on a timetable, and be told when the model gets worse');
+  withExamples(
+    schedule,
+    'agent0 schedule create nightly --cron "0 2 * * *" --benchmark gsm8k --model my-model',
+    'agent0 schedule list',
+  );
+  const add = (usage: string, description: string, example = usage.replace('<name>', 'nightly')): Command =>
+    withExamples(withJson(schedule.command(usage).description(description)), `agent0 schedule ${example}`);
+
+  addScheduleCreate(schedule);
+  add('list', 'list schedules').action(list);
+  add('trigger <name>', 'start a run now').action(onSchedule(trigger));
+  add('pause <name>', 'stop firing; a run under way goes on').action(onSchedule(setPaused(true)));
+  add('resume <name>', 'fire again after a pause').action(onSchedule(setPaused(false)));
+  add('delete <name>', 'delete a schedule and keep its runs').action(onSchedule(remove));
+  add('pin <name>', 'choose the run that later ones are compared with', 'pin nightly --run my-run')
+    .requiredOption('--run <id>', 'a completed run on the same tasks')
+    .action(onSchedule(pin));
+  add('trend <name>', 'write a page that plots scores and cost by night')
+    .option('-o, --output <file>', 'default: NAME-trend.html')
+    .action(onSchedule(trend));
+}

@@ -1,0 +1,127 @@
+import * as Plot from '@observablehq/plot';
+import { formatUsd } from '../models/prices.ts';
+import type { Scored } from '../runs/result-types.ts';
+import type { Night } from '../schedules/trend.ts';
+import type { Schedule } from '../store/schedules.ts';
+import { html, htmlTable, type Markup } from './html.ts';
+import { readAsset, renderPage } from './page.ts';
+import { COLOURS, drawPlot } from './plots.ts';
+import { shortScore } from './tables.ts';
+
+const FRAME = { width: 1100, height: 220, marginLeft: 60, marginRight: 90, marginTop: 24 };
+
+function startOf({ createdAt }: Night): Date {
+  return new Date(createdAt);
+}
+
+function modelChangeMarks(nights: Night[]): Plot.Markish[] {
+  const changed = nights.filter(({ modelChange }) => modelChange);
+  return [
+    Plot.ruleX(changed, { x: startOf, stroke: 'var(--caution)', strokeDasharray: '4 3' }),
+    Plot.text(changed, {
+      x: startOf,
+      text: () => 'model changed',
+      frameAnchor: 'top',
+      dy: -16,
+      fill: 'var(--caution)',
+    }),
+  ];
+}
+
+function timeAxis(nights: Night[]): Plot.ScaleOptions {
+  return { type: 'utc', domain: [startOf(nights[0]!), startOf(nights.at(-1)!)], inset: 20, label: null };
+}
+
+/** The benchmarks and averages of a night, by name. A rubric has the judge's score alone. */
+function scoresOf({ results, averages }: Night): Map<string, Scored> {
+  const ofBenchmarks = results.map((result): [string, Scored] => [
+    result.benchmark,
+    (result.judgeOnly && result.judge) || result,
+  ]);
+  return new Map([...averages.map((average): [string, Scored] => [average.name, average]), ...ofBenchmarks]);
+}
+
+/** A partial score is left out: it would look like a night's result. */
+function scorePlot(name: string, nights: Night[], baseline: string | null): Markup {
+  const points = nights.flatMap((night) => {
+    const { score, ci95 } = scoresOf(night).get(name)!;
+    if (night.status !== 'completed' || score === null || !ci95) return [];
+    const worse = night.gate?.comparisons.some(({ benchmark, regressed }) => benchmark === name && regressed);
+    return {
+      runId: night.runId,
+      at: startOf(night),
+      score,
+      low: ci95[0],
+      high: ci95[1],
+      colour: worse ? COLOURS.wrong : COLOURS.accent,
+    };
+  });
+  const pinned = points.filter(({ runId }) => runId === baseline);
+  return drawPlot({
+    ...FRAME,
+    x: timeAxis(nights),
+    y: { grid: true, nice: true, label: null, tickFormat: (tick: number) => `${tick}%` },
+    color: { type: 'identity' },
+    marks: [
+      Plot.ruleY(pinned, { y: 'score', strokeOpacity: 0.5 }),
+      Plot.text(pinned, { y: 'score', text: () => 'baseline', frameAnchor: 'right', dx: 60 }),
+      ...modelChangeMarks(nights),
+      Plot.ruleX(points, { x: 'at', y1: 'low', y2: 'high', stroke: 'colour', strokeWidth: 5, strokeOpacity: 0.35 }),
+      Plot.line(points, { x: 'at', y: 'score', stroke: COLOURS.accent, strokeWidth: 1 }),
+      Plot.dot(points, { x: 'at', y: 'score', fill: 'colour', r: 4 }),
+    ],
+  });
+}
+
+function costPlot(nights: Night[]): Markup {
+  const priced = nights.filter(({ usage }) => usage.costUsd !== null);
+  if (priced.length === 0) return html`<p class="muted">The model's price is unknown.</p>`;
+  return drawPlot({
+    ...FRAME,
+    height: 160,
+    x: timeAxis(nights),
+    y: { grid: true, zero: true, nice: true, label: null, ticks: 4, tickFormat: formatUsd },
+    marks: [
+      ...modelChangeMarks(nights),
+      Plot.ruleX(priced, {
+        x: startOf,
+        y: ({ usage }: Night) => usage.costUsd,
+        stroke: COLOURS.accent,
+        strokeWidth: 6,
+      }),
+    ],
+  });
+}
+
+export function trendPage({ name, cron, timeZone, baseline, settings }: Schedule, nights: Night[]): string {
+  const names = nights[0] ? [...scoresOf(nights[0]).keys()] : [];
+  const card = (title: string, content: Markup): Markup =>
+    html`<div class="cards">
+      <figure class="card">
+        <h3>${title}</h3>
+        ${content}
+      </figure>
+    </div>`;
+  const rows = nights
+    .toReversed()
+    .map((night) => [
+      `${night.createdAt.slice(0, 16).replace('T', ' ')}`,
+      night.runId,
+      night.gate?.regressed ? 'regression' : night.runId === baseline ? 'baseline' : night.status,
+      ...[...scoresOf(night).values()].map(
+        (scored) => `${shortScore(scored)}${night.status === 'completed' ? '' : ', partial'}`,
+      ),
+      formatUsd(night.usage.costUsd),
+      night.modelChange ?? night.reason ?? '',
+    ]);
+  const body = html`<header>
+      <div>
+        <h1>${name}: ${settings.model}</h1>
+        <p class="muted">${cron} (${timeZone}). Bars are 95% intervals, red marks a regression, and times are UTC.</p>
+      </div>
+    </header>
+    ${names.map((each) => card(each, scorePlot(each, nights, baseline)))}
+    ${nights.length > 0 ? card('Cost', costPlot(nights)) : html`<p>It has not run yet.</p>`}
+    ${card('Runs', htmlTable({ title: '', head: ['Started', 'Run', 'Result', ...names, 'Cost', 'Note'], rows }))}`;
+  return renderPage({ title: `${name}: trend`, body, styles: [readAsset('report.css')], scripts: [] });
+}

@@ -1,0 +1,41 @@
+import { baselineOf } from '../schedules/firing.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+
+export interface Pruning {
+  deleted: string[];
+  kept: { runId: string; because: string }[];
+}
+
+/** Why each run that something still depends on must stay. */
+async function protectedRuns(store: Store, runs: Run[]): Promise<Map<string, string>> {
+  const reasons = new Map<string, string>();
+  for (const schedule of await store.schedules.list()) {
+    const baseline = await baselineOf(store, schedule);
+    if (baseline) reasons.set(baseline, `it is the baseline of the schedule "${schedule.name}"`);
+  }
+  for (const { id, status, limits } of runs) {
+    if (!['running', 'paused', 'incomplete'].includes(status)) continue;
+    reasons.set(id, `it is ${status} and can still be finished; cancel it first`);
+    if (limits.baseline) reasons.set(limits.baseline, `it is the baseline of the unfinished run "${id}"`);
+  }
+  return reasons;
+}
+
+/** Deletes the chosen runs, and the data sets that only they used. */
+export async function prune(store: Store, chosen: (run: Run) => boolean, { dryRun = false } = {}): Promise<Pruning> {
+  const runs = await store.runs.list();
+  const reasons = await protectedRuns(store, runs);
+  const doomed = runs.filter((run) => chosen(run) && !reasons.has(run.id));
+  const kept = runs
+    .filter((run) => chosen(run) && reasons.has(run.id))
+    .map(({ id }) => ({ runId: id, because: reasons.get(id)! }));
+  if (!dryRun) {
+    for (const { id } of doomed) await store.runs.remove(id);
+    const datasetsOf = (users: Pick<Run, 'settings'>[]): string[] =>
+      users.flatMap(({ settings }) => settings.benchmarks.map(({ dataset }) => dataset));
+    const inUse = new Set(datasetsOf([...(await store.runs.list()), ...(await store.schedules.list())]));
+    for (const dataset of new Set(datasetsOf(doomed))) if (!inUse.has(dataset)) await store.datasets.remove(dataset);
+  }
+  return { deleted: doomed.map(({ id }) => id), kept };
+}

@@ -1,0 +1,38 @@
+import type { Selectable } from 'kysely';
+import type { ScheduleDefinition } from '../schedules/types.ts';
+import { Repository } from './repository.ts';
+import type { Tables } from './tables.ts';
+
+type Row = Selectable<Tables['schedules']>;
+export type Schedule = Omit<Row, 'definition'> & ScheduleDefinition;
+
+function fromRow({ definition, ...row }: Row): Schedule {
+  return { ...row, ...(JSON.parse(definition) as ScheduleDefinition) };
+}
+
+/** What each schedule runs. When it runs is Temporal's business. */
+export class Schedules extends Repository {
+  async find(name: string): Promise<Schedule | undefined> {
+    const row = await this.db.selectFrom('schedules').selectAll().where('name', '=', name).executeTakeFirst();
+    return row && fromRow(row);
+  }
+
+  async list(): Promise<Schedule[]> {
+    return (await this.db.selectFrom('schedules').selectAll().orderBy('name').execute()).map(fromRow);
+  }
+
+  async add(name: string, definition: ScheduleDefinition, baseline: string | null): Promise<void> {
+    await this.db
+      .insertInto('schedules')
+      .values({ name, definition: JSON.stringify(definition), baseline, createdAt: Date.now() })
+      .execute();
+  }
+
+  async update(name: string, change: Partial<Pick<Row, 'baseline' | 'paused' | 'triggeredAt'>>): Promise<void> {
+    await this.db.updateTable('schedules').set(change).where('name', '=', name).execute();
+  }
+
+  async remove(name: string): Promise<void> {
+    await this.db.deleteFrom('schedules').where('name', '=', name).execute();
+  }
+}

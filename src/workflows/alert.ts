@@ -1,0 +1,34 @@
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
+import { ParentClosePolicy, startChild, WorkflowIdReusePolicy } from '@temporalio/workflow';
+import { describeGate } from '../reports/gate-phrases.ts';
+import type { RunSummary } from '../runs/result-types.ts';
+import type { Alert } from '../schedules/alerts.ts';
+import { sendAlert } from './activities.ts';
+
+/** Delivers one alert. It is a workflow of its own, so that a webhook that is down holds up no run. */
+export function alert(input: Alert): Promise<string> {
+  return sendAlert(input);
+}
+
+/** The workflow id allows each kind of alert once for a run. */
+export async function raise(input: Alert): Promise<void> {
+  try {
+    await startChild(alert, {
+      workflowId: `${input.runId}/alert-${input.event}`,
+      args: [input],
+      parentClosePolicy: ParentClosePolicy.ABANDON,
+      workflowIdReusePolicy: WorkflowIdReusePolicy.ALLOW_DUPLICATE_FAILED_ONLY,
+    });
+  } catch (error) {
+    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+  }
+}
+
+/** What to tell people about a run that has come to rest. They know already if they stopped it themselves. */
+export function alertFor({ runId, status, reason, gate }: RunSummary, stoppedByPeople: boolean): Alert | undefined {
+  if (gate?.regressed) return { event: 'regression', runId, detail: describeGate(gate) };
+  if (status === 'failed') return { event: 'failed', runId, detail: reason ?? '' };
+  if (status === 'incomplete' || (status === 'paused' && !stoppedByPeople))
+    return { event: 'incomplete', runId, detail: reason ?? '' };
+  return undefined;
+}
