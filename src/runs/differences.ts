@@ -24,7 +24,6 @@ function comparable(settings: RunSettings): Record<string, unknown> {
     'system prompt': systemPrompt,
     judge,
     averages,
-    overall: settings.overall,
     dataset: each(({ dataset }) => dataset),
     'limit (tasks)': each(({ tasks }) => tasks),
     repeats: each(({ repeats }) => repeats),
