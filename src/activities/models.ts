@@ -83,7 +83,9 @@ export function createModelActivities({ store, models, presence }: ModelDependen
     if (!(await store.shards.takeLease(runId, shard, attempt.number))) throw new LeaseLost();
     const name = `${runId}/${shard}`;
     const predecessor = unfinished.get(name);
-    const holdsLease = (): Promise<boolean> => store.shards.holdsLease(runId, shard, attempt.number);
+    let asking: Promise<boolean> | undefined; // calls that start together share one look at the store
+    const holdsLease = (): Promise<boolean> =>
+      (asking ??= store.shards.holdsLease(runId, shard, attempt.number).finally(() => (asking = undefined)));
     const ending = (async (): Promise<RoundEnd> => {
       await predecessor?.catch(() => {}); // its replies are on their way, so asking again would pay twice
       await store.ledger.writeOff(runId, { holder: shard });
@@ -112,7 +114,7 @@ export function createModelActivities({ store, models, presence }: ModelDependen
       const holder = { runId, role, holder: PREFLIGHT, attempt, holdsLease: async () => true };
       return withCaller(holder, async (caller, { lane, governor }, reporter) => {
         reporter.watch(() => ({ waitingFor: governor.waitingFor ?? `the ${role}'s reply to a test request` }));
-        await preflight(caller, acceptModelChange);
+        await preflight(caller, lane, acceptModelChange);
         lane.health.trust();
         return { kind: 'done' };
       });

@@ -43,6 +43,9 @@ export async function* readTasks(files: string[], { readTask, expectedColumns }:
   }
 }
 
+/** A larger data set is read a second time instead. */
+const MOST_CHARACTERS_REMEMBERED = 4 * 2 ** 20;
+
 /** One hash for a data set of several files. */
 function jointSha256(hashes: string[]): string {
   return hashes.length === 1 ? hashes[0]! : hashOf('sha256', hashes.join('\n'));
@@ -51,17 +54,22 @@ function jointSha256(hashes: string[]): string {
 function lastChange(file: string): number | undefined {
   const stat = statSync(file, { throwIfNoEntry: false });
   if (stat && !stat.isFile() && !stat.isDirectory())
-    throw new BadInput(`${file} is not a regular file. A data set is read twice, so save it to one first.`);
+    throw new BadInput(`${file} is not a regular file. A data set may be read twice, so save it to one first.`);
   return stat?.mtimeMs;
 }
 
-/** Copies tasks into the store under their hash. It reads the files twice, so a bad row leaves nothing behind. */
+/** Copies tasks into the store under their hash. All rows are checked first, so a bad one leaves nothing behind. */
 async function importFiles(store: Store, name: string, files: string[], reader: TaskReader): Promise<Dataset> {
   const changedAt = files.map(lastChange);
   const content = createHash('sha256');
-  let taskCount = 0;
+  let [taskCount, characters] = [0, 0];
+  let remembered: Task[] | undefined = [];
   for await (const task of readTasks(files, reader)) {
-    content.update(JSON.stringify(task));
+    const text = JSON.stringify(task);
+    content.update(text);
+    characters += text.length;
+    if (characters > MOST_CHARACTERS_REMEMBERED) remembered = undefined;
+    remembered?.push(task);
     taskCount++;
   }
   if (taskCount === 0)
@@ -73,7 +81,7 @@ async function importFiles(store: Store, name: string, files: string[], reader: 
   const ranks = shuffledRanks(taskCount);
   const batch: StoredTask[] = [];
   let position = 0;
-  for await (const task of readTasks(files, reader)) {
+  for await (const task of remembered ?? readTasks(files, reader)) {
     if (position === taskCount) break;
     batch.push({ ...task, position, rank: ranks[position++]! });
     if (batch.length === ROWS_PER_INSERT || position === taskCount)

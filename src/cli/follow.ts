@@ -68,13 +68,13 @@ export async function follow(
   );
   const handle = client.workflow.getHandle(runId);
   let closed: { failure?: Error & { type?: string } } | undefined;
-  insist(() => handle.result()).then(
+  const closing = insist(() => handle.result()).then(
     () => (closed = {}),
     (error: Error) => (closed = { failure: (error.cause as Error | undefined) ?? error }),
   );
 
   try {
-    for (let pausing = false; ; await sleep(POLL_MS)) {
+    for (let pausing = false; ; await (closed ? sleep(POLL_MS) : Promise.race([closing, sleep(POLL_MS)]))) {
       if (gone) return gone === 'lost' && !follower.wantsPause?.() ? 'lost' : 'stopped';
       if (!pausing && follower.wantsPause?.()) {
         pausing = true;

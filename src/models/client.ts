@@ -62,7 +62,7 @@ export class ModelClient {
   async listModels(): Promise<ListedModel[]> {
     try {
       const response = await this.openai.get('/models', { timeout: LIST_TIMEOUT_MS }).asResponse();
-      return modelList.parse(await response.json()).data;
+      return modelList.parse(JSON.parse(await response.text())).data;
     } catch {
       return [];
     }

@@ -40,11 +40,14 @@ export function createFetch({
     const text = await response.body.text();
     const secret = key && key.length >= (status === 200 ? SHORTEST_SECRET.inReply : SHORTEST_SECRET.inError);
     // Servers quote the key in their errors, and those end up in history and logs.
-    return new Response((secret ? text.replaceAll(key, '[key]') : text) || null, {
+    const body = secret ? text.replaceAll(key, '[key]') : text;
+    const head = new Response(null, {
       status,
       headers: Object.entries(response.headers)
         .filter(([name]) => name.startsWith('x-ratelimit-') || name.startsWith('retry-after'))
         .map(([name, value]) => [name, String(value)]),
     });
+    // The body is here already, and passing it through a web stream would cost more than the request did.
+    return Object.assign(head, { text: async () => body });
   };
 }

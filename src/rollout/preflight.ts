@@ -3,6 +3,7 @@ import type { Fault, Reply, Sampling } from '../models/types.ts';
 import type { Adaptations } from '../runs/types.ts';
 import type { Caller } from './caller.ts';
 import { checkEndpoint } from './health.ts';
+import type { Lane } from './lane.ts';
 import { outage, PROBE_TOKENS, probeRequest, sendProbe } from './probe.ts';
 import { CAP_IGNORED, exceedsCap } from './reply-warnings.ts';
 import { Interruption } from './round-end.ts';
@@ -11,25 +12,33 @@ const LEAST_ADAPTED_TOKENS = 256;
 const CAP_REFUSED = /max_(completion_|new_)?tokens/i;
 
 /** Finds a wrong key, URL, model or parameter before any task is sent. A run under way only checks who answers. */
-export async function preflight(caller: Caller, acceptModelChange: boolean): Promise<void> {
+export async function preflight(caller: Caller, { slots }: Lane, acceptModelChange: boolean): Promise<void> {
   const { store, run, target, client, governor } = caller.options;
   governor.forgetLongHold();
   if (run.saved > 0 && target.preflight) return checkEndpoint(caller, acceptModelChange);
 
   const adaptations: Adaptations = {};
-
-  let reply: Reply | undefined;
-  try {
+  const isLocal = target.endpoint === null;
+  const negotiateAll = async (): Promise<Reply> => {
+    let reply: Reply | undefined;
     for (const sampling of target.samplings) reply = await negotiate(caller, sampling, adaptations);
-  } catch (error) {
+    return reply!;
+  };
+  // Side by side, to save a round trip. The check of the cap only ever warns, so its own faults are left to the other.
+  const [negotiated, capChecked] = await Promise.allSettled([
+    slots(negotiateAll),
+    isLocal || slots(() => checkCap(caller, adaptations)),
+  ]);
+  if (negotiated.status === 'rejected') {
+    const error: unknown = negotiated.reason;
     const wrongKey = error instanceof Interruption && error.end.kind === 'pause' && error.end.cause === 'key';
     throw wrongKey && !target.preflight ? new BadInput(error.message) : error;
   }
-  const isLocal = target.endpoint === null;
-  const [listed] = await Promise.all([client.listModels(), isLocal || warnIfCapIgnored(caller, adaptations)]);
+  if (capChecked.status === 'fulfilled' && !capChecked.value) await checkCap(caller, adaptations);
+  const listed = await client.listModels();
   await store.runs.setPreflight(run.id, target.role, {
     baseUrl: isLocal ? null : client.endpoint.baseUrl,
-    served: reply!.served,
+    served: negotiated.value.served,
     root: listed.find(({ id }) => id === target.model)?.root ?? null,
     adaptations,
   });
@@ -104,12 +113,13 @@ async function explain(caller: Caller, fault: Fault): Promise<Error> {
   }
 }
 
-/** An HTTP 200 does not prove that the cap was obeyed. */
-async function warnIfCapIgnored(caller: Caller, adaptations: Adaptations): Promise<void> {
+/** An HTTP 200 does not prove that the cap was obeyed. False if there was no reply to check. */
+async function checkCap(caller: Caller, adaptations: Adaptations): Promise<boolean> {
   const { store, run, target } = caller.options;
   const capped = { ...adaptations, maxTokens: PROBE_TOKENS };
   const request = probeRequest(target, target.samplings[0]!, capped, 'Count from 1 to 40: 1, 2, 3, 4,');
   const { reply } = await sendProbe(caller, request);
   if (reply && exceedsCap(reply, request.sampling.maxTokens))
     await store.notes.warn(run.id, 'cap-ignored', CAP_IGNORED);
+  return reply !== undefined;
 }

@@ -83,7 +83,8 @@ export class Episodes extends Repository {
       .select(['runId', 'benchmark', 'task', 'repeat', 'outcome', 'content', 'reasoning'])
       .where(inShard(runId, shard))
       .where(
-        sql<boolean>`(task, repeat) not in (select task, repeat from scores where revision = ${revision} and scorer = 'rule' and ${inShard(runId, shard)})`,
+        sql<boolean>`not exists (select 1 from scores s where (s.run_id, s.benchmark, s.revision, s.scorer, s.task, s.repeat) =
+          (replies.run_id, replies.benchmark, ${revision}, 'rule', replies.task, replies.repeat))`,
       )
       .limit(most)
       .execute();

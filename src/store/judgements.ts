@@ -17,7 +17,8 @@ export class Judgements extends Repository {
       .where((where) => where.and({ revision, scorer: 'rule', outcome: 'answered', correct: 0 }))
       .$if(scope === 'undecided', (query) => query.where('decided', '=', 0))
       .where(
-        sql<boolean>`(task, repeat) not in (select task, repeat from judgements where correct is not null and ${inShard(id, shard)})`,
+        sql<boolean>`not exists (select 1 from judgements j where j.correct is not null and
+          (j.run_id, j.benchmark, j.task, j.repeat) = (scores.run_id, scores.benchmark, scores.task, scores.repeat))`,
       )
       .execute();
   }

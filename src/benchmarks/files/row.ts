@@ -1,12 +1,19 @@
 import { basename } from 'node:path';
 import { BadInput, excerpt } from '../../errors.ts';
 
+/** Every row asks about the same few names. */
+const plainNames = new Map<string, string>();
+
 /** "Final Answer", "final_answer" and "finalAnswer" are one name. */
 export function plainName(name: string): string {
-  return name
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[\s_\-:\u200b\ufeff]/g, '');
+  const plain =
+    plainNames.get(name) ??
+    name
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/[\s_\-:\u200b\ufeff]/g, '');
+  if (plainNames.size < 1000 && name.length < 100) plainNames.set(name, plain);
+  return plain;
 }
 
 export interface Place {
