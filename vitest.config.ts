@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['src/**/*.test.ts', 'test/**/*.test.ts'],
+    include: process.env.RECORD_FIXTURES ? ['test/fixtures/record.ts'] : ['src/**/*.test.ts', 'test/**/*.test.ts'],
     globalSetup: 'test/support/setup.ts',
     // Most tests wait on real servers and timers, so more files than cores can run at once.
     maxWorkers: 3,
