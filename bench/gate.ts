@@ -42,7 +42,11 @@ function fall(): Promise<void> {
     await sleep(10_000);
     const scores = (await home.json<RunSummary[]>('runs')).toReversed().map(({ results }) => results[0]!.score);
     const events = alerts.map(({ event }) => event).join();
-    record('three firings, the last 10 points worse', `scores ${scores.join(', ')}; alerts: ${events}`, scores.length === 3 && events === 'regression');
+    record(
+      'three firings, the last 10 points worse',
+      `scores ${scores.join(', ')}; alerts: ${events}`,
+      scores.length === 3 && events === 'regression',
+    );
   });
 }
 
@@ -55,10 +59,15 @@ function unchanged(): Promise<void> {
     for (let run = 0; run < UNCHANGED_RUNS; run++) {
       previous = await home.json('eval', ...flags, '--baseline', previous.runId);
       if (previous.gate!.regressed) trips++;
-      if ((await home.json('eval', '--run-id', previous.runId, '--baseline', first.runId)).gate!.regressed) pinnedTrips++;
+      if ((await home.json('eval', '--run-id', previous.runId, '--baseline', first.runId)).gate!.regressed)
+        pinnedTrips++;
     }
     record('unchanged runs that trip against the run before', `${trips} of ${UNCHANGED_RUNS}`, trips <= 8);
-    record(`against the first run, which scored ${first.results[0]!.score}`, `${pinnedTrips} of ${UNCHANGED_RUNS}`, pinnedTrips <= 8);
+    record(
+      `against the first run, which scored ${first.results[0]!.score}`,
+      `${pinnedTrips} of ${UNCHANGED_RUNS}`,
+      pinnedTrips <= 8,
+    );
   });
 }
 

@@ -14,14 +14,17 @@ console.log(run.results[0]?.score, grade('2', 'It is 2.').correct);
 `;
 
 function snapshot(folder: string): string {
-  return readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((file) => `${file} ${statSync(join(folder, file)).mtimeMs}`).join('\n');
+  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .map((file) => `${file} ${statSync(join(folder, file)).mtimeMs}`)
+    .join('\n');
 }
 
 function install(name: string, source: (folder: string) => string): Promise<void> {
   return withRig('', async (home, endpoint) => {
     const folder = mkdtempSync(join(tmpdir(), 'agent0-install-'));
     const env = { ...process.env, AGENT0_HOME: home.folder };
-    const run = (file: string, ...args: string[]): string => execFileSync(file, args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' });
+    const run = (file: string, ...args: string[]): string =>
+      execFileSync(file, args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' });
     writeFileSync(join(folder, 'package.json'), '{"type": "module"}');
     run('npm', 'install', source(folder));
     const installed = join(folder, 'node_modules/agent0-harness');
@@ -32,11 +35,24 @@ function install(name: string, source: (folder: string) => string): Promise<void
     const { results, usage } = JSON.parse(run('node_modules/.bin/agent0', ...args)) as RunSummary;
     run('node_modules/.bin/agent0', 'report', 'installed');
     writeFileSync(join(folder, 'program.ts'), TYPED_PROGRAM);
-    run(join(ROOT, 'node_modules/.bin/tsc'), '--strict', '--skipLibCheck', '--module', 'nodenext', '--target', 'es2022', 'program.ts');
+    run(
+      join(ROOT, 'node_modules/.bin/tsc'),
+      '--strict',
+      '--skipLibCheck',
+      '--module',
+      'nodenext',
+      '--target',
+      'es2022',
+      'program.ts',
+    );
     const api = run(process.execPath, 'program.js').trim();
     run('node_modules/.bin/agent0', 'down');
     const untouched = snapshot(installed) === before;
-    record(name, `score ${results[0]!.score}, cost $${usage.costUsd}, API "${api}", package untouched: ${untouched}`, results[0]!.score === 80 && usage.costUsd! > 0 && api === '80 true' && untouched);
+    record(
+      name,
+      `score ${results[0]!.score}, cost $${usage.costUsd}, API "${api}", package untouched: ${untouched}`,
+      results[0]!.score === 80 && usage.costUsd! > 0 && api === '80 true' && untouched,
+    );
     rmSync(folder, { recursive: true, force: true });
   });
 }
@@ -44,7 +60,10 @@ function install(name: string, source: (folder: string) => string): Promise<void
 await runScenarios({
   tarball: () =>
     install('from npm pack', (folder) => {
-      const packed = execFileSync('npm', ['pack', '--silent', '--pack-destination', folder], { cwd: ROOT, encoding: 'utf8' });
+      const packed = execFileSync('npm', ['pack', '--silent', '--pack-destination', folder], {
+        cwd: ROOT,
+        encoding: 'utf8',
+      });
       return join(folder, packed.trim());
     }),
   git: () => install('from a git URL', () => `git+file://${ROOT}`),

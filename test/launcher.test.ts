@@ -8,9 +8,14 @@ import { freshInstallation } from './support/installation.ts';
 /** What the toolchain finds with only these programs on PATH, each of which prints the given version. */
 function provision(tool: string, versions: Record<string, string>) {
   const files = freshInstallation();
-  for (const [name, version] of Object.entries(versions)) chmodSync(files.write(name, `#!/bin/sh\necho "${version}"`), 0o755);
+  for (const [name, version] of Object.entries(versions))
+    chmodSync(files.write(name, `#!/bin/sh\necho "${version}"`), 0o755);
   const script = `const t = require('./bin/toolchain.js'); console.log(t.provision('${tool}') ?? t.missing('${tool}'))`;
-  return spawnSync(process.execPath, ['-e', script], { cwd: PACKAGE_ROOT, env: { PATH: files.folder, XDG_CACHE_HOME: files.folder }, encoding: 'utf8' }).stdout;
+  return spawnSync(process.execPath, ['-e', script], {
+    cwd: PACKAGE_ROOT,
+    env: { PATH: files.folder, XDG_CACHE_HOME: files.folder },
+    encoding: 'utf8',
+  }).stdout;
 }
 
 it('uses a program on PATH that suffices', () => {

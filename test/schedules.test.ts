@@ -14,20 +14,34 @@ const standing = standingInstallation();
 async function startWebhook(agent0: Installation, failFirst = 0) {
   const received: Record<string, string>[] = [];
   const server = createServer((request, response) => {
-    void readJson(request).then((body) => response.writeHead(received.push(body as never) > failFirst ? 200 : 503).end());
+    void readJson(request).then((body) =>
+      response.writeHead(received.push(body as never) > failFirst ? 200 : 503).end(),
+    );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
-  agent0.write('.env', `AGENT0_WEBHOOK_URL=http://127.0.0.1:${(server.address() as AddressInfo).port}/secret-hook-path`);
+  agent0.write(
+    '.env',
+    `AGENT0_WEBHOOK_URL=http://127.0.0.1:${(server.address() as AddressInfo).port}/secret-hook-path`,
+  );
   return received;
 }
 
-const wrongEvery = (period: number, model = 'scripted') => (call) =>
-  completion(call, `\\boxed{${2 * call.task + (call.task % period === 0 ? 1 : 0)}}`, { top: { model } });
+const wrongEvery =
+  (period: number, model = 'scripted') =>
+  (call) =>
+    completion(call, `\\boxed{${2 * call.task + (call.task % period === 0 ? 1 : 0)}}`, { top: { model } });
 
-const create = (agent0: Installation, name: string, cron: string, endpoint: Endpoint, tasks: number, ...flags: string[]) =>
-  agent0.run('schedule', 'create', name, '--cron', cron, ...agent0.evalArgs(endpoint, tasks, ...flags).slice(1));
-const runsOf = (agent0: Installation, name: string) => agent0.query('select * from runs where schedule = ? order by created_at', name);
+const create = (
+  agent0: Installation,
+  name: string,
+  cron: string,
+  endpoint: Endpoint,
+  tasks: number,
+  ...flags: string[]
+) => agent0.run('schedule', 'create', name, '--cron', cron, ...agent0.evalArgs(endpoint, tasks, ...flags).slice(1));
+const runsOf = (agent0: Installation, name: string) =>
+  agent0.query('select * from runs where schedule = ? order by created_at', name);
 
 it('fires by itself without overlap, pins its first run, and alerts once when the model gets worse', async () => {
   const alerts = await startWebhook(standing, 1);
@@ -46,17 +60,31 @@ it('fires by itself without overlap, pins its first run, and alerts once when th
   const runs = runsOf(standing, 'often');
   const [first, second, third] = runs.map(({ id }) => String(id)) as [string, string, string];
   expect(runs).toHaveLength(3);
-  for (const [index, run] of runs.slice(1).entries()) expect(run.created_at).toBeGreaterThan(Number(runs[index]!.ended_at));
+  for (const [index, run] of runs.slice(1).entries())
+    expect(run.created_at).toBeGreaterThan(Number(runs[index]!.ended_at));
   expect((await standing.status(second)).gate).toMatchObject({ baseline: first, regressed: false });
-  expect((await standing.status(third)).gate).toMatchObject({ baseline: first, regressed: true, comparisons: [{ difference: -10 }] });
+  expect((await standing.status(third)).gate).toMatchObject({
+    baseline: first,
+    regressed: true,
+    comparisons: [{ difference: -10 }],
+  });
   // The first delivery was refused, and its retry has the same id.
   expect(alerts[0]).toMatchObject({ event: 'regression', runId: third, text: expect.stringContaining('-10.0 points') });
   expect(alerts.map(({ id }) => id)).toEqual([alerts[0]!.id, alerts[0]!.id]);
-  const { stdout } = await standing.run('temporal', 'workflow', 'show', '-w', `${third}/alert-regression`, '--detailed');
+  const { stdout } = await standing.run(
+    'temporal',
+    'workflow',
+    'show',
+    '-w',
+    `${third}/alert-regression`,
+    '--detailed',
+  );
   expect(stdout).toContain('HTTP 503');
   expect(stdout).not.toContain('secret-hook');
 
-  expect((await standing.run('schedule', 'list', '--json')).json).toMatchObject([{ name: 'often', paused: true, baseline: first }]);
+  expect((await standing.run('schedule', 'list', '--json')).json).toMatchObject([
+    { name: 'often', paused: true, baseline: first },
+  ]);
   const trend = (await standing.run('schedule', 'trend', 'often', '--json')).json;
   expect(trend.runs.map(({ modelChange }) => modelChange)).toEqual([null, null, 'model was scripted, now scripted-2']);
   expect(readFileSync(`${standing.folder}/${trend.file}`, 'utf8')).toMatch(/<svg[^]*model changed/);
@@ -79,11 +107,15 @@ it('alerts on a stuck run and on a failed one, and the deadline frees the next f
   expect((await standing.run('schedule', 'list', '--json')).json.at(-1).nextRunAt).toMatch(/-12-31T17:00:00/);
   const { runId } = (await standing.run('schedule', 'trigger', 'stuck', '--json')).json;
   await expect.poll(() => standing.storedStatus(runId)).toBe('incomplete');
-  expect(alerts).toMatchObject([{ event: 'incomplete', runId, text: expect.stringContaining('No money &lt;!channel&gt;') }]);
+  expect(alerts).toMatchObject([
+    { event: 'incomplete', runId, text: expect.stringContaining('No money &lt;!channel&gt;') },
+  ]);
 
   endpoint.close();
   const next = (await standing.run('schedule', 'trigger', 'stuck', '--json')).json;
-  await expect.poll(() => alerts.slice(1)).toMatchObject([{ event: 'failed', runId: next.runId, text: expect.stringContaining('cannot connect') }]);
+  await expect
+    .poll(() => alerts.slice(1))
+    .toMatchObject([{ event: 'failed', runId: next.runId, text: expect.stringContaining('cannot connect') }]);
 });
 
 it('exits 4 from a gated eval, and refuses a baseline on other tasks', async () => {
@@ -93,14 +125,19 @@ it('exits 4 from a gated eval, and refuses a baseline on other tasks', async () 
   endpoint.script = wrongEvery(5);
   const bad = await standing.evaluate(endpoint, 200, '--baseline', 'good', '--run-id', 'bad');
   expect([bad.code, bad.json.gate.regressed]).toEqual([4, true]);
-  expect((await standing.run('eval', '--run-id', 'good', '--baseline', 'bad')).stdout).toContain('No regression against bad:\n  tasks: +10.0');
+  expect((await standing.run('eval', '--run-id', 'good', '--baseline', 'bad')).stdout).toContain(
+    'No regression against bad:\n  tasks: +10.0',
+  );
   const stranger = await standing.evaluate(endpoint, 8, '--baseline', 'good');
   expect([stranger.code, stranger.stderr]).toEqual([2, expect.stringContaining('same data')]);
 });
 
 it('takes a recipe from configs, and says what is wrong with a bad one', async () => {
   const endpoint = await startEndpoint();
-  standing.write('configs/schedules.yaml', `mine:\n  cron: 0 3 1 1 *\n  dataset: ${standing.tasks(4)}\n  baseUrl: ${endpoint.url}\n`);
+  standing.write(
+    'configs/schedules.yaml',
+    `mine:\n  cron: 0 3 1 1 *\n  dataset: ${standing.tasks(4)}\n  baseUrl: ${endpoint.url}\n`,
+  );
   const refusal = async (...flags: string[]) => (await standing.run('schedule', 'create', 'mine', ...flags)).stderr;
   expect(await refusal('--time-zone', 'Mars/Olympus')).toContain('--time-zone must be a name');
   expect(await refusal('--cron', '61 * * * *')).toContain('Temporal refused the schedule');

@@ -73,7 +73,9 @@ describe('failed shards', () => {
       results: [{ samples: 294, errored: 6, missing: 6, correct: 222 }],
     });
     expect(json.failedShards.length).toBeGreaterThan(1);
-    expect(json.failedShards[0].error).toMatch(/of its samples errored, such as task t\d+0 \(HTTP 500: This one is cursed\)/);
+    expect(json.failedShards[0].error).toMatch(
+      /of its samples errored, such as task t\d+0 \(HTTP 500: This one is cursed\)/,
+    );
     await expect
       .poll(() => listed('Agent0Status="incomplete" AND Agent0Model="scripted" AND Agent0Benchmark="tasks"'))
       .toEqual(['cursed']);

@@ -22,10 +22,13 @@ function installationWith(release: string) {
 
 describe.each(releases)('%s', (release) => {
   it('replays every recorded history', async () => {
-    const histories = Object.entries(JSON.parse(unpack(release, 'histories.json.gz').toString())).map(([workflowId, history]) => ({ workflowId, history }));
+    const histories = Object.entries(JSON.parse(unpack(release, 'histories.json.gz').toString())).map(
+      ([workflowId, history]) => ({ workflowId, history }),
+    );
     const workflowBundle = { codePath: join(PACKAGE_ROOT, 'dist/workflow-bundle.js') };
     const errors: Record<string, string | undefined> = {};
-    for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBundle }, histories)) errors[workflowId] = error?.message;
+    for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBundle }, histories))
+      errors[workflowId] = error?.message;
     expect(Object.keys(errors)).toHaveLength(histories.length);
     expect(Object.entries(errors).filter(([, message]) => message)).toEqual([]);
     expect(histories.length).toBeGreaterThan(10);

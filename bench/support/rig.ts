@@ -67,7 +67,7 @@ export class Home {
     return file;
   }
 
-  evalArgs({ url }: Pick<ScriptedEndpoint, "url">, count: number, ...flags: string[]): string[] {
+  evalArgs({ url }: Pick<ScriptedEndpoint, 'url'>, count: number, ...flags: string[]): string[] {
     return [
       'eval',
       '--dataset',
