@@ -112,7 +112,17 @@ describe('agent0 promote', () => {
     await storeRun(
       agent0.home,
       'team/a:1',
-      [{ tasks: doublings(4), totalTasks: 9, reply: allRight, source, sampling }],
+      [
+        {
+          tasks: doublings(4),
+          totalTasks: 9,
+          reply: allRight,
+          source,
+          sampling,
+          shots: [{ role: 'user', content: 'A shot' }],
+          examples: { law: 'A shot' },
+        },
+      ],
       {
         model: 'local:/home/alice/tuned',
         systemPrompt: '/no_think opaque-value-1 sk-abcdefghijklmnop C:\\Users\\alice\\notes.txt',
@@ -129,7 +139,7 @@ describe('agent0 promote', () => {
     expect(folder).toMatch(/reports\/\d{4}-\d\d-\d\d-team-a-1-\w{8}$/);
     const index = readFileSync(json.index, 'utf8');
     const published = readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8'));
-    expect(published.join() + index).not.toMatch(/alice|hunter2|opaque-value|sk-abc|corp|127\.0/);
+    expect(published.join() + index).not.toMatch(/A shot|alice|hunter2|opaque-value|sk-abc|corp|127\.0/);
     expect(JSON.parse(readFileSync(json.manifest, 'utf8'))).toMatchObject({
       model: { requested: 'local:…/tuned' },
       systemPrompt: expect.stringMatching(/^\/no_think /),
@@ -160,7 +170,7 @@ describe('agent0 watch', () => {
     const store = await openStore({ AGENT0_HOME: agent0.home });
     expect(await agent0.run('watch', 'a')).toMatchObject({ code: 3, stdout: expect.stringContaining('interrupted') });
 
-    agent0.query('insert into workers values (?, ?)', 'worker', Date.now() + 600_000);
+    agent0.query('insert into workers values (?, 0, 1, ?)', 'worker', Date.now() + 600_000);
     await store.notes.setWait('a', 'shard', `the rate limit${ESCAPES}`);
     const watching = agent0.start(['watch', 'a', '--json']);
     await expect.poll(() => watching.output.stderr).toContain('waiting for the rate limit');

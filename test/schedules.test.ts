@@ -7,7 +7,7 @@ import { json as readJson } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
 import { apiError, completion, type Endpoint, startEndpoint } from './support/endpoint.ts';
-import { freshInstallation, type Installation, standingInstallation } from './support/installation.ts';
+import { freshInstallation, type Installation, isAlive, standingInstallation } from './support/installation.ts';
 
 const standing = standingInstallation();
 
@@ -146,20 +146,40 @@ it('takes a recipe from configs, and says what is wrong with a bad one', async (
   expect((await standing.run('schedule', 'trigger', 'mien')).stderr).toContain('Did you mean "mine"?');
 });
 
-it('spends nothing without `up`, and then makes up for many missed times with one run, dated now', async () => {
+it('makes up for seven missed times with one run, dated by its real start', async () => {
   const agent0 = freshInstallation();
-  const [endpoint, other] = [await startEndpoint(), await startEndpoint(undefined, 100)];
-  await create(agent0, 'missed', '@every 2s', endpoint, 4);
+  const endpoint = await startEndpoint();
+  await agent0.run('up', '--detach');
+  // Seven seconds in a row stand for seven nights.
+  const first = new Date(Math.ceil((Date.now() + 12_000) / 10_000) * 10_000);
+  const [second, minute, hour] = [first.getUTCSeconds(), first.getUTCMinutes(), first.getUTCHours()];
+  await create(
+    agent0,
+    'missed',
+    `${second}-${second + 6} ${minute} ${hour} * * * *`,
+    endpoint,
+    4,
+    '--time-zone',
+    'UTC',
+  );
   await agent0.run('down');
-  await sleep(8000);
-  expect((await agent0.evaluate(other, 30, '--concurrency', '1')).code).toBe(0);
-  expect([endpoint.calls, runsOf(agent0, 'missed')]).toEqual([[], []]);
+  await sleep(first.getTime() + 8000 - Date.now());
 
-  await agent0.run('schedule', 'pause', 'missed'); // so that whatever runs now was due before
   const upAt = Date.now();
   await agent0.run('up', '--detach');
   await expect.poll(() => runsOf(agent0, 'missed')[0]?.status).toBe('completed');
   await sleep(3000);
   expect(runsOf(agent0, 'missed')).toHaveLength(1);
   expect(runsOf(agent0, 'missed')[0]!.created_at).toBeGreaterThan(upAt);
+});
+
+it('spends nothing without `up`, until it is triggered', async () => {
+  const agent0 = freshInstallation();
+  const [endpoint, other] = [await startEndpoint(), await startEndpoint(undefined, 100)];
+  await create(agent0, 'idle', '@every 1s', endpoint, 4);
+  expect((await agent0.evaluate(other, 30, '--concurrency', '1')).code).toBe(0);
+  expect([endpoint.calls, runsOf(agent0, 'idle')]).toEqual([[], []]);
+  await agent0.run('schedule', 'trigger', 'idle');
+  await expect.poll(() => isAlive(agent0.stack().pid)).toBe(false);
+  expect(runsOf(agent0, 'idle').map(({ status }) => status)).toEqual(['completed']);
 });

@@ -18,7 +18,7 @@ describe('agent0 status', () => {
     });
     const other = { name: 'other', tasks: doublings(20), reply: rightWhen((index) => index < 15) };
     await storeRun(agent0.home, 'a', [{ tasks, repeats: 4, reply }, other], {
-      averages: { both: ['doubling', 'other'] },
+      averages: { both: ['doubling', 'other'], overall: ['both', 'other'] },
     });
 
     const { results, averages } = await agent0.status('a');
@@ -32,7 +32,10 @@ describe('agent0 status', () => {
     });
     expect(results[0].passAtK[0].ci95).toEqual(results[0].ci95);
     expect(['passAtK', 'passAllK', 'majorityAtK'].map((curve) => results[0][curve].at(-1).score)).toEqual([50, 0, 50]);
-    expect(averages).toMatchObject([{ name: 'both', score: 50 }]);
+    expect(averages).toMatchObject([
+      { name: 'both', score: 50 },
+      { name: 'overall', score: 62.5 },
+    ]);
     expect((await agent0.run('status', 'a')).stdout).toMatch(/both: 50\.0% \(95%[^]*majority@k[^]*small +50\.0%/);
   });
 

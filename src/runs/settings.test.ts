@@ -124,7 +124,7 @@ it.skipIf(!hasShared)("resolves the paper's suite from ../shared", async () => {
     'mmlu-pro 12032x1 at 0',
     'bbeh 4520x1 at 0',
   ]);
-  expect(Object.values(averages).map(({ length }) => length)).toEqual([7, 3]);
+  expect(Object.values(averages).map(({ length }) => length)).toEqual([7, 3, 4]);
   expect(benchmarks.flatMap(({ caveats }) => caveats)).toEqual([expect.stringMatching(/supergpqa.*sample of 300/)]);
   expect(benchmarks.at(-1).metric).toBe('harmonic-mean');
   expect(await firstPrompt(settings, 4)).toMatch(/(The answer is|several answers).*So the final answer is/);

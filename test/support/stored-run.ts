@@ -61,6 +61,8 @@ export async function storeRun(
     stop: [],
     sampling: { maxTokens: 1024, temperature: 0 },
     metric: 'accuracy',
+    rule: 'math',
+    caveats: [],
     rubric: null,
     ...given,
   }));
@@ -83,10 +85,11 @@ export async function storeRun(
     budgetUsd: null,
     price: { input: 1, output: 1 },
     judgePrice: null,
+    baseline: null,
     deadlineAt: null,
     retryForMs: 0,
   };
-  await store.runs.create({ id: runId, settings, limits, provenance }, []);
+  await store.runs.create({ id: runId, settings, limits, provenance, schedule: null }, []);
   const database = new DatabaseSync(join(home, 'store.db'), { timeout: 5000 });
   const addJudgement = database.prepare(
     "insert into judgements (run_id, benchmark, task, repeat, correct, explanation) values (?, ?, ?, ?, ?, 'scripted')",
@@ -109,12 +112,21 @@ export async function storeRun(
         }
         const usage = { promptTokens: 20, cachedTokens: 0, completionTokens: tokens, estimated: false };
         const served = { model: settings.model, provider: null, fingerprint: null };
-        await store.episodes.saveReply(
-          key,
-          { outcome, content, reasoning: null, reasoningField: null, finishReason: null, detail: null, usage, served },
-          10 * tokens,
-          { runId, usage, costUsd: (20 + tokens) / 1e6, reservation: undefined },
-        );
+        await store.episodes.saveReply(key, {
+          reply: {
+            outcome,
+            content,
+            reasoning: null,
+            reasoningField: null,
+            finishReason: null,
+            detail: null,
+            usage,
+            served,
+          },
+          latencyMs: 10 * tokens,
+          receivedAt: Date.now(),
+          charge: { runId, usage, costUsd: (20 + tokens) / 1e6, reservation: undefined },
+        });
         const { correct, decided, extracted, reason } = grade(task.answer, outcome === 'answered' ? content : '');
         const score = {
           ...key,
