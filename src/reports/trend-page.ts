@@ -8,7 +8,14 @@ import { readAsset, renderPage } from './page.ts';
 import { COLOURS, drawPlot } from './plots.ts';
 import { shortScore } from './tables.ts';
 
-const FRAME = { width: 1100, height: 220, marginLeft: 60, marginRight: 90, marginTop: 24 };
+const FRAME = {
+  width: 1100,
+  height: 220,
+  marginLeft: 60,
+  marginRight: 90,
+  marginTop: 24,
+  style: { fontSize: '12px', maxWidth: '100%' },
+};
 
 function startOf({ createdAt }: Night): Date {
   return new Date(createdAt);
