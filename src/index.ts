@@ -39,7 +39,7 @@ export function startRun(input: EvaluateInput): Promise<string> {
     if (run.status === 'completed') return runId;
     const session = await openSession(installation);
     try {
-      await follow(store, session, runId, { signal: 'resume' }, { detach: true });
+      await follow(store, session, run, { signal: 'resume' }, { detach: true });
       return runId;
     } finally {
       session.supervisor?.detach();

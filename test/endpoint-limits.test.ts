@@ -66,6 +66,23 @@ describe('money', () => {
     expect(endpoint.paidTwice()).toBe(0);
   });
 
+  it('charges for a reply that is of no use', async () => {
+    agent0.write('configs/prices.yaml', 'dear: { input: 0, output: 1000 }');
+    const endpoint = await startEndpoint((call) => (call.task ? completion(call, null) : undefined));
+    const { json } = await agent0.evaluate(
+      endpoint,
+      8,
+      '--model',
+      'dear',
+      '--max-tokens',
+      '10',
+      '--budget-usd',
+      '0.105',
+    );
+    expect(json).toMatchObject({ status: 'paused', usage: { requests: 10, costUsd: 0.1 } });
+    expect(endpoint.calls).toHaveLength(10);
+  });
+
   it('never passes the budget, with calls in flight or across a crash', async () => {
     // A reply costs one cent, which is also the most that it can cost.
     agent0.write('configs/prices.yaml', 'dear: { input: 0, output: 1000 }');

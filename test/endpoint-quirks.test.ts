@@ -145,6 +145,24 @@ describe('context', () => {
     ).toEqual(['', '', '']);
   });
 
+  it('does not let the default cap overflow a prompt that fits', async () => {
+    const tooLong = (prompt: number) =>
+      apiError(
+        400,
+        `This model's maximum context length is 4200 tokens. (${prompt} in the messages, 4096 in the completion)`,
+      );
+    const endpoint = await startEndpoint(({ task, body }) =>
+      task && body.max_tokens === 4096 ? tooLong(task === 1 ? 5000 : 200) : undefined,
+    );
+    expect((await agent0.evaluate(endpoint, 4)).json.results[0]).toMatchObject({ correct: 2, overflowed: 1 });
+    expect(
+      endpoint
+        .taskCalls()
+        .filter(({ attempt }) => attempt > 1)
+        .map(({ body }) => body.max_tokens),
+    ).toEqual([4000, 4000, 4000]);
+  });
+
   it('retries an overflow under HTTP 500 at lower concurrency, and blames the prompt only when it is alone', async () => {
     const endpoint = await startEndpoint(
       ({ task }) =>

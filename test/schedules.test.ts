@@ -128,6 +128,7 @@ it('exits 4 from a gated eval, and refuses a baseline on other tasks', async () 
   expect((await standing.run('eval', '--run-id', 'good', '--baseline', 'bad')).stdout).toContain(
     'No regression against bad:\n  tasks: +10.0',
   );
+  expect((await standing.run('prune', 'good', '--json')).json.kept).toMatchObject([{ runId: 'good' }]);
   const stranger = await standing.evaluate(endpoint, 8, '--baseline', 'good');
   expect([stranger.code, stranger.stderr]).toEqual([2, expect.stringContaining('same data')]);
 });
@@ -173,13 +174,28 @@ it('makes up for seven missed times with one run, dated by its real start', asyn
   expect(runsOf(agent0, 'missed')[0]!.created_at).toBeGreaterThan(upAt);
 });
 
-it('spends nothing without `up`, until it is triggered', async () => {
+it('spends nothing without `up`, until it is triggered, and nothing at all when paused', async () => {
   const agent0 = freshInstallation();
   const [endpoint, other] = [await startEndpoint(), await startEndpoint(undefined, 100)];
   await create(agent0, 'idle', '@every 1s', endpoint, 4);
   expect((await agent0.evaluate(other, 30, '--concurrency', '1')).code).toBe(0);
   expect([endpoint.calls, runsOf(agent0, 'idle')]).toEqual([[], []]);
+  await create(agent0, 'paused', '@every 1s', endpoint, 4);
+  await sleep(1500); // so that a firing is waiting
+  await agent0.run('schedule', 'pause', 'paused');
   await agent0.run('schedule', 'trigger', 'idle');
   await expect.poll(() => isAlive(agent0.stack().pid)).toBe(false);
   expect(runsOf(agent0, 'idle').map(({ status }) => status)).toEqual(['completed']);
+
+  await agent0.run('schedule', 'delete', 'idle');
+  await agent0.run('up', '--detach');
+  const firings = [
+    'temporal',
+    'workflow',
+    'count',
+    '--query',
+    'WorkflowType="scheduledEvaluation" AND ExecutionStatus="Running"',
+  ];
+  await expect.poll(async () => (await agent0.run(...firings)).stdout).toContain('Total: 0');
+  expect(endpoint.taskCalls()).toHaveLength(4);
 });

@@ -151,6 +151,22 @@ describe('steering', () => {
     expect(endpoint.taskCalls()).toHaveLength(7);
   });
 
+  it('goes on past a call that hangs when resumed, and still closes at its deadline when paused', async () => {
+    const endpoint = await startEndpoint(
+      (call) => (call === endpoint.taskCalls()[0] ? sleep(600_000, undefined, { ref: false }) : undefined),
+      100,
+    );
+    await agent0.evaluate(endpoint, 100, '--run-id', 'hung', '--concurrency', '2', '--detach');
+    await expect.poll(() => endpoint.taskCalls().length).toBeGreaterThan(1);
+    await agent0.run('resume', 'hung', '--detach');
+    await expect.poll(() => endpoint.taskCalls().length).toBe(100);
+    await agent0.run('resume', 'hung', '--deadline', '5s', '--detach');
+    expect((await agent0.run('pause', 'hung', '--json')).json).toMatchObject({
+      status: 'incomplete',
+      results: [{ samples: 99 }],
+    });
+  });
+
   it('notices a workflow that was terminated from outside', async () => {
     const endpoint = await startEndpoint(undefined, 200);
     await agent0.evaluate(endpoint, 400, '--run-id', 'axed', '--concurrency', '1', '--detach');

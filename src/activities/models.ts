@@ -99,7 +99,9 @@ export function createModelActivities({ store, models, presence }: ModelDependen
           saved: round.saved,
           total: round.total,
           inFlight: caller.inFlight,
-          waitingFor: access.governor.waitingFor,
+          waitingFor: caller.options.stop.signal.aborted
+            ? 'the replies to its calls in flight'
+            : access.governor.waitingFor,
         }));
         return round.run(() => role === 'model' && reporter.allStarted());
       });

@@ -8,7 +8,7 @@ import { settingsOf } from '../runs/settings.ts';
 import { namesShard } from '../runs/sharding.ts';
 import { summarize } from '../runs/summary.ts';
 import type { RunSummary } from '../runs/result-types.ts';
-import type { RunState } from '../runs/types.ts';
+import type { Limits, RunState } from '../runs/types.ts';
 import { log } from '../runtime/logs.ts';
 import type { Store } from '../store/store.ts';
 import { activity } from './attempt.ts';
@@ -38,9 +38,7 @@ export interface Report {
 export interface Pass extends Report {
   shards: PendingShard[];
   judged: boolean;
-  concurrency: number;
-  retryForMs: number;
-  deadlineAt: number | null;
+  limits: Limits;
 }
 
 export interface ShardReference {
@@ -51,6 +49,8 @@ export interface ShardReference {
 export interface RunActivities {
   prepareRun: (input: { runId: string; input: unknown }) => Promise<void>;
   beginPass: (input: { runId: string } & PassRequest) => Promise<Pass>;
+  /** Records a request that came during a pass, and returns the limits as they now are. */
+  acknowledge: (input: { runId: string; askedAt: number }) => Promise<Limits>;
   score: (input: ShardReference & { complete: boolean }) => Promise<void>;
   failShard: (input: ShardReference & { error: string }) => Promise<void>;
   abandonCalls: (runId: string) => Promise<void>;
@@ -84,15 +84,17 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
         id,
         episodes: taskCount * settingsOf(settings, benchmark).repeats,
       }));
-      const { concurrency, retryForMs, deadlineAt } = limits;
       return {
         shards,
         judged: settings.judge !== null,
-        concurrency,
-        retryForMs,
-        deadlineAt,
+        limits,
         ...(await reportOn(runId)),
       };
+    }),
+
+    acknowledge: activity(async ({ runId, askedAt }) => {
+      await store.runs.setAskedAt(runId, askedAt);
+      return (await store.runs.get(runId)).limits;
     }),
 
     score: activity(async ({ runId, shard, complete }) => {

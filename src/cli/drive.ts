@@ -33,11 +33,11 @@ export async function drive(installation: Installation, run: Run, order: Order, 
     },
     onProgress: options.detach ? undefined : (now) => view.update(installation, now),
   };
+  interrupts.arm();
   note(`Run ${run.id}`);
   for (;;) {
     const session = await openSession(installation);
-    interrupts.arm(); // from here on the run may be spending, so leaving means pausing it
-    const ending = await follow(store, session, run.id, order, follower).finally(() => view.stop());
+    const ending = await follow(store, session, run, order, follower).finally(() => view.stop());
     if (ending !== 'lost') {
       const summary = await summarize(store, await store.runs.get(run.id));
       return report(ending === 'stopped' ? asSeenWithNoWorker(summary) : summary, options, session);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BadInput } from '../errors.ts';
+import { PAUSED_ON_REQUEST } from '../runs/liveness.ts';
 import { isPassingStoreError } from '../store/errors.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -33,12 +34,13 @@ export type Followed = 'settled' | 'stopped' | 'lost';
 /** Starts a registered run, or makes it go on, and follows it in the store until it stands still. */
 export async function follow(
   store: Store,
-  { client, supervisor }: Session,
-  runId: string,
+  session: Session,
+  registered: Run,
   order: Order,
   follower: Follower,
 ): Promise<Followed> {
   const { isGrpcServiceError } = await import('@temporalio/client');
+  const { client, supervisor } = session;
   const done = new AbortController();
   let gone: 'stopped' | 'lost' | undefined;
   void supervisor?.ended.then((how) => (gone = how));
@@ -56,6 +58,12 @@ export async function follow(
       }
     }
   }
+
+  // Starting the stack takes seconds, in which the run may have been paused or cancelled.
+  const runId = registered.id;
+  const isNew = registered.askedAt === 0 && registered.status === 'running';
+  if (isNew && follower.wantsPause?.()) await store.runs.setState(runId, PAUSED_ON_REQUEST);
+  if (isNew && ['paused', 'cancelled'].includes((await store.runs.get(runId)).status)) return 'settled';
 
   const askedAt = Date.now();
   const start = { workflowId: runId, taskQueue: TASK_QUEUES.control, args: [{}] }; // the settings are in the store
@@ -88,6 +96,9 @@ export async function follow(
         // Until the workflow has acted on our signal, the stored status is that of an earlier start.
         const actedOn = run.askedAt >= askedAt;
         if (workflow?.failure && !actedOn) throw workflow.failure;
+        // The signal reached a workflow that was closing, as at a deadline that passed while nothing was up.
+        if (workflow && !actedOn && !pausing && run.status === 'incomplete')
+          return await follow(store, session, run, order, follower);
         const standsStill = run.status === 'failed' ? workflow !== undefined : run.status !== 'running';
         if (standsStill && (actedOn || pausing || workflow)) return 'settled';
         const underWay =

@@ -1,16 +1,19 @@
 import type { Command } from 'commander';
+import { BadInput } from '../errors.ts';
 import { GRADER_VERSION } from '../grading/grade.ts';
 import { describeScore } from '../reports/phrases.ts';
 import { formatSummary } from '../reports/terminal.ts';
 import { rescore } from '../runs/rescore.ts';
 import { summarize } from '../runs/summary.ts';
-import { openInstallation, requireRun } from './installation.ts';
+import { isUnderWay, openInstallation, requireRun } from './installation.ts';
 import { type JsonOption, show, withExamples, withJson } from './output.ts';
 
 async function rescoreRun(runId: string, options: JsonOption): Promise<void> {
   const installation = await openInstallation();
   const { store } = installation;
   const before = await requireRun(installation, runId);
+  if (await isUnderWay(installation, before))
+    throw new BadInput(`Run "${runId}" is running. Let it finish, or pause it first.`);
   const after = await rescore(store, before);
   const [earlier, summary] = [await summarize(store, before), await summarize(store, after)];
   const changed = await store.episodes.changedVerdicts(runId, before.revision, after.revision);

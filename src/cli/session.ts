@@ -16,7 +16,11 @@ export interface Session {
 export async function openSession({ environment, store }: Installation, { stay = false } = {}): Promise<Session> {
   const onCluster = usesOwnCluster(environment);
   const cluster = onCluster ? await connectClient(await clusterTarget(environment)) : undefined;
-  if (cluster && !stay && (await store.workers.alive()).some(({ servesSince }) => servesSince === 0))
+  if (
+    cluster &&
+    !stay &&
+    (await store.workers.alive()).some(({ servesSince, callsModels }) => servesSince === 0 && callsModels)
+  )
     return { client: cluster, supervisor: undefined };
 
   const [supervisor] = await Promise.all([attach(environment, { stay }), import('@temporalio/client')]);

@@ -4,8 +4,10 @@ import { formatSummary } from '../reports/terminal.ts';
 import type { RunState } from '../runs/types.ts';
 import type { Run } from '../store/runs.ts';
 import { currentSummary, type Installation } from './installation.ts';
-import { type JsonOption, show } from './output.ts';
+import { type JsonOption, note, show } from './output.ts';
 import { openSession } from './session.ts';
+
+const START_RACE_MS = 1000;
 
 interface Stopping {
   isStopped: (run: Run) => boolean;
@@ -26,13 +28,21 @@ export async function stopRun(
   if (!(await stopped())) {
     const { WorkflowNotFoundError } = await import('@temporalio/client');
     const handle = (await openSession(installation)).client.workflow.getHandle(run.id);
-    try {
-      await request(handle);
-      while (!(await stopped()) && (await handle.describe()).status.name === 'RUNNING') await sleep(200);
-    } catch (error) {
-      if (!(error instanceof WorkflowNotFoundError)) throw error;
+    const stopWorkflow = async (): Promise<void> => {
+      try {
+        await request(handle);
+        while (!(await stopped()) && (await handle.describe()).status.name === 'RUNNING') await sleep(200);
+      } catch (error) {
+        if (!(error instanceof WorkflowNotFoundError)) throw error;
+      }
+    };
+    note('Waiting for the calls in flight to end.');
+    await stopWorkflow();
+    if (!(await stopped())) {
+      await store.runs.setState(run.id, state);
+      // A command that is just starting this run may have looked at the store a moment too early.
+      if (run.askedAt === 0) await sleep(START_RACE_MS).then(stopWorkflow);
     }
-    if (!(await stopped())) await store.runs.setState(run.id, state);
   }
   const summary = await currentSummary(installation, await store.runs.get(run.id));
   show(options, summary, () => formatSummary(summary));

@@ -45,9 +45,10 @@ function fromVariables(environment: Environment): Entry[] {
   };
   const vllm = urlIn('AGENT0_VLLM_BASE');
   const openai = urlIn('OPENAI_BASE_URL');
-  const evalKey = environment.AGENT0_EVAL_API_KEY;
+  // The original harness's key goes only to a URL that the user named, and never in place of OPENAI_API_KEY.
+  const evalUrl = vllm ?? (environment.AGENT0_EVAL_API_KEY && !environment.OPENAI_API_KEY ? openai : undefined);
   return [
-    ...(vllm || evalKey ? [{ baseUrl: vllm ?? openai ?? OPENAI_URL, keyVariable: 'AGENT0_EVAL_API_KEY' }] : []),
+    ...(evalUrl ? [{ baseUrl: evalUrl, keyVariable: 'AGENT0_EVAL_API_KEY' }] : []),
     ...(openai || environment.OPENAI_API_KEY ? [{ baseUrl: openai ?? OPENAI_URL, keyVariable: 'OPENAI_API_KEY' }] : []),
   ];
 }

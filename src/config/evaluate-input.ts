@@ -69,7 +69,10 @@ export const evaluateFields = {
   baseline: name,
 };
 
-const schema = fields({ ...evaluateFields, runId: name }).partial();
+const schema = fields({
+  ...evaluateFields,
+  runId: name.regex(/^[^-]/, { error: 'must not start with a dash' }),
+}).partial();
 
 /** The input of the `evaluate` workflow: the flags of `agent0 eval`, in camel case. */
 export type EvaluateInput = z.infer<typeof schema>;

@@ -31,3 +31,23 @@ it("outlasts undici's 300 s limit on a silent request", async () => {
   thinking.resolve();
   expect((await ours).reply?.content).toContain('\\boxed{2}');
 });
+
+it.each(['ab/cd+ef=gh', 'ab\\/cd\\u002Bef\\u003dgh', 'ab%2Fcd%2Bef%3Dgh'])(
+  'blanks a key that is quoted back as %s',
+  async (quoted) => {
+    const endpoint = await startEndpoint(() => ({ status: 401, body: `{"error": {"message": "Not ${quoted}!"}}` }));
+    const client = new ModelClient({
+      baseUrl: endpoint.url,
+      key: 'ab/cd+ef=gh',
+      keyVariable: 'KEY',
+      tokenField: 'max_tokens',
+      timeoutMs: 60_000,
+    });
+    const { fault } = await client.call({
+      model: 'm',
+      prompt: { api: 'completions', text: '', stop: [] },
+      sampling: { maxTokens: 9 },
+    });
+    expect(fault?.message).toBe('HTTP 401: Not [key]!');
+  },
+);

@@ -70,3 +70,10 @@ export function classifyConnectionError(error: unknown): Fault {
     ? { kind: 'unreachable', message: `cannot connect (${text})` }
     : { kind: 'garbled', message: `no whole reply (${text})` };
 }
+
+/** How many tokens would still fit, if an overflow's message gives the context's size and the prompt's, as vLLM's does. */
+export function roomLeft({ kind, message }: Fault): number {
+  const context = /maximum context length is (\d+)/.exec(message)?.[1];
+  const prompt = /(\d+) (?:tokens )?(?:in the messages|in your prompt|input tokens|from the input)/.exec(message)?.[1];
+  return kind === 'overflow' && context && prompt ? Number(context) - Number(prompt) : 0;
+}

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { excerpt } from '../errors.ts';
 import { classifyError } from './faults.ts';
 import { estimateTokens, promptText } from './tokens.ts';
-import type { Fault, Outcome, Prompt, Reply } from './types.ts';
+import type { Fault, Outcome, Prompt, Reply, Usage } from './types.ts';
 
 // Lenient on purpose: a paid reply is not thrown away over a field that we can do without.
 const text = z.string().nullish().catch(null);
@@ -56,7 +56,15 @@ export function readReply(body: unknown, prompt: Prompt, retryAfterMs?: number):
   const { choices, usage, ...head } = parsed.data;
   const choice = choices?.[0];
   const error = head.error ?? choice?.error;
-  if (error) return { fault: classifyError(200, error, retryAfterMs) };
+  const counted: Usage | undefined = usage
+    ? {
+        promptTokens: usage.prompt_tokens,
+        cachedTokens: Math.min(usage.prompt_tokens_details?.cached_tokens ?? 0, usage.prompt_tokens),
+        completionTokens: usage.completion_tokens,
+        estimated: false,
+      }
+    : undefined;
+  if (error) return { fault: { ...classifyError(200, error, retryAfterMs), usage: counted } };
 
   const { message, finish_reason: finishReason = null } = choice ?? {};
   const whole = Array.isArray(message?.content)
@@ -66,7 +74,9 @@ export function readReply(body: unknown, prompt: Prompt, retryAfterMs?: number):
   const outcome = outcomeOf(finishReason, Boolean(message?.refusal));
   const empty = !reasoningField && (whole === undefined || whole === null || (whole === '' && !finishReason));
   if (finishReason === 'error' || finishReason === 'abort' || (outcome === 'answered' && empty)) {
-    return { fault: { kind: 'server', message: `HTTP 200 without an answer (finish_reason: ${finishReason})` } };
+    return {
+      fault: { kind: 'server', message: `HTTP 200 without an answer (finish_reason: ${finishReason})`, usage: counted },
+    };
   }
 
   const split = splitReasoning(whole ?? '');
@@ -79,11 +89,11 @@ export function readReply(body: unknown, prompt: Prompt, retryAfterMs?: number):
       reasoningField,
       finishReason,
       detail: message?.refusal ?? null,
-      usage: {
-        promptTokens: usage?.prompt_tokens ?? estimateTokens(promptText(prompt).length),
-        cachedTokens: Math.min(usage?.prompt_tokens_details?.cached_tokens ?? 0, usage?.prompt_tokens ?? 0),
-        completionTokens: usage?.completion_tokens ?? estimateTokens(split.answer.length + (reasoning?.length ?? 0)),
-        estimated: !usage,
+      usage: counted ?? {
+        promptTokens: estimateTokens(promptText(prompt).length),
+        cachedTokens: 0,
+        completionTokens: estimateTokens(split.answer.length + (reasoning?.length ?? 0)),
+        estimated: true,
       },
       served: { model: label(head.model), provider: label(head.provider), fingerprint: label(head.system_fingerprint) },
     },

@@ -13,6 +13,15 @@ export function dispatcherFor(url: string): Dispatcher {
 /** Placeholders such as "EMPTY" are no secret, and blanking them would change what a model wrote. */
 const SHORTEST_SECRET = { inError: 6, inReply: 12 };
 
+/** Matches the key however JSON or a URL escapes its punctuation. */
+function anySpellingOf(key: string): RegExp {
+  const spellings = (character: string): string => {
+    const code = character.charCodeAt(0).toString(16).padStart(2, '0');
+    return `(?:\\\\u00${code}|\\\\?\\x${code}|%${code})`;
+  };
+  return new RegExp(key.replace(/[^a-z0-9]/gi, spellings), 'gi');
+}
+
 /**
  * The `fetch` of the OpenAI client, on undici's `request`, which costs less a call and follows no redirect.
  * It writes the headers itself, because the client adds whatever OPENAI_* variables say to a request for any URL.
@@ -22,6 +31,7 @@ export function createFetch({
   key,
 }: Endpoint): (url: string | URL | Request, init?: RequestInit) => Promise<Response> {
   const dispatcher = dispatcherFor(baseUrl);
+  const quotedKey = key ? anySpellingOf(key) : undefined;
   const headers = {
     accept: 'application/json',
     'content-type': 'application/json',
@@ -40,7 +50,7 @@ export function createFetch({
     const text = await response.body.text();
     const secret = key && key.length >= (status === 200 ? SHORTEST_SECRET.inReply : SHORTEST_SECRET.inError);
     // Servers quote the key in their errors, and those end up in history and logs.
-    const body = secret ? text.replaceAll(key, '[key]') : text;
+    const body = secret ? text.replace(quotedKey!, '[key]') : text;
     const head = new Response(null, {
       status,
       headers: Object.entries(response.headers)

@@ -75,6 +75,8 @@ export interface Fault {
   kind: FaultKind;
   message: string;
   retryAfterMs?: number;
+  /** Set if the endpoint counted tokens for the call all the same. */
+  usage?: Usage;
 }
 
 /** One of the endpoint's rate limits, as its headers state it. */

@@ -13,6 +13,9 @@ import type { Store } from '../store/store.ts';
 import { Interruption } from './round-end.ts';
 import type { Target } from './target.ts';
 
+/** A connection that breaks sooner than this is taken to have cost nothing. */
+const REFUSED_AT_ONCE_MS = 2000;
+
 export interface CallerOptions {
   store: Store;
   run: Run;
@@ -89,7 +92,7 @@ export class Caller {
   }
 
   private async sendOnce(request: ModelRequest, alone: boolean): Promise<Sent> {
-    const { store, run, client, governor, stop, drop, assertMayCall } = this.options;
+    const { client, governor, stop, drop, assertMayCall } = this.options;
     // OpenAI counts the cap against the token limit, whatever the reply's length turns out to be.
     const tokens = estimateTokens(promptText(request.prompt).length) + request.sampling.maxTokens;
     const admission = await governor.admit({ tokens, alone }, stop.signal);
@@ -97,12 +100,13 @@ export class Caller {
     if (admission.kind === 'wait') throw new Interruption(admission);
 
     let reservation: string | undefined;
+    let started = Date.now();
     let result: CallResult | undefined;
     try {
       reservation = await this.reserve(request);
       await assertMayCall();
       stop.signal.throwIfAborted();
-      const started = Date.now();
+      started = Date.now();
       this.inFlight++;
       callsInFlight.inc();
       result = await client.call(request, drop);
@@ -116,12 +120,22 @@ export class Caller {
         : { reply: result.reply, charge: charge!, latencyMs: receivedAt - started, receivedAt };
     } finally {
       admission.finish(result);
-      const id = reservation;
-      if (id && !result?.reply) {
-        const mayBeBilled = result?.fault?.kind === 'timeout';
-        await this.keep(() => (mayBeBilled ? store.ledger.writeOff(run.id, { id }) : store.ledger.release(run.id, id)));
-      }
+      if (!result?.reply)
+        await this.keep(() => this.settleUnanswered(result?.fault, reservation, Date.now() - started));
     }
+  }
+
+  /** A call with no usable reply may still have been billed. */
+  private async settleUnanswered(
+    fault: Fault | undefined,
+    reservation: string | undefined,
+    lastedMs: number,
+  ): Promise<void> {
+    const { store, run } = this.options;
+    if (fault?.usage) return store.ledger.charge(this.chargeFor(fault.usage, reservation));
+    if (!reservation) return;
+    const wasWorkedOn = fault?.kind === 'timeout' || (fault?.kind === 'garbled' && lastedMs > REFUSED_AT_ONCE_MS);
+    return wasWorkedOn ? store.ledger.writeOff(run.id, { id: reservation }) : store.ledger.release(run.id, reservation);
   }
 
   private async reserve({ prompt, sampling }: ModelRequest): Promise<string | undefined> {

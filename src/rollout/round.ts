@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { excerpt } from '../errors.ts';
+import { roomLeft } from '../models/faults.ts';
 import { declinedReply } from '../models/read-reply.ts';
 import type { Fault, FaultKind, ModelRequest, Reply } from '../models/types.ts';
 import type { Caller } from './caller.ts';
@@ -75,7 +76,11 @@ export class Round {
     await this.lane.health.ensure(this.caller);
     const request = adapt(await this.job.request(episode), target.preflight?.adaptations);
 
-    const sent = await this.caller.send(request, alone);
+    let sent = await this.caller.send(request, alone);
+    // The prompt fits and only our own default cap does not, which is no fault of the model's.
+    const room = sent.fault && !target.chosen.includes('maxTokens') ? roomLeft(sent.fault) : 0;
+    if (room > 0 && room < request.sampling.maxTokens)
+      sent = await this.caller.send(adapt(request, { tokenField: request.tokenField, maxTokens: room }), alone);
     const reply = sent.fault ? declined(sent.fault, alone) : sent.reply;
     this.lane.health.record(reply !== undefined, run.limits.concurrency);
     if (!reply) return sent.fault;

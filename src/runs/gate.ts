@@ -31,13 +31,8 @@ export async function requireBaseline(store: Store, id: string, { benchmarks }: 
  * A run has regressed if a benchmark or an average is significantly worse by the paired test. Each of those two
  * families is Holm-corrected at 5% on both sides, so an unchanged model trips the gate at most about 5% of the time.
  */
-export async function checkGate(store: Store, run: Run, baselineId: string): Promise<Gate> {
+async function checkGate(store: Store, run: Run, baseline: Run): Promise<Gate> {
   const { compareRuns } = await import('./compare.ts'); // its distributions are slow to load
-  const baseline = await store.runs.find(baselineId);
-  if (!baseline)
-    throw new BadInput(
-      `The baseline "${baselineId}" has been deleted. Start the run's id again with another --baseline.`,
-    );
   const { rows } = await compareRuns(store, baseline, run);
   const comparisons = rows.map(({ benchmark, difference, ci95, pValue, significant, detectableDifference }) => ({
     benchmark,
@@ -47,10 +42,17 @@ export async function checkGate(store: Store, run: Run, baselineId: string): Pro
     detectableDifference,
     regressed: significant && difference < 0,
   }));
-  return { baseline: baselineId, regressed: comparisons.some(({ regressed }) => regressed), comparisons };
+  return { baseline: baseline.id, regressed: comparisons.some(({ regressed }) => regressed), comparisons };
 }
 
 /** Brings a run's stored gate up to date with its scores and its baseline. */
 export async function settleGate(store: Store, run: Run): Promise<void> {
-  if (run.limits.baseline) await store.runs.setGate(run.id, await checkGate(store, run, run.limits.baseline));
+  if (!run.limits.baseline) return;
+  const baseline = await store.runs.find(run.limits.baseline);
+  if (baseline) return store.runs.setGate(run.id, await checkGate(store, run, baseline));
+  await store.notes.warn(
+    run.id,
+    'baseline',
+    `The baseline "${run.limits.baseline}" has been deleted, so the gate was not checked again.`,
+  );
 }

@@ -8,16 +8,19 @@ export interface Pruning {
 }
 
 /** Why each run that something still depends on must stay. */
-async function protectedRuns(store: Store, runs: Run[]): Promise<Map<string, string>> {
+async function protectedRuns(store: Store, runs: Run[], chosen: (run: Run) => boolean): Promise<Map<string, string>> {
   const reasons = new Map<string, string>();
   for (const schedule of await store.schedules.list()) {
     const baseline = await baselineOf(store, schedule);
     if (baseline) reasons.set(baseline, `it is the baseline of the schedule "${schedule.name}"`);
   }
-  for (const { id, status, limits } of runs) {
-    if (!['running', 'paused', 'incomplete'].includes(status)) continue;
-    reasons.set(id, `it is ${status} and can still be finished; cancel it first`);
-    if (limits.baseline) reasons.set(limits.baseline, `it is the baseline of the unfinished run "${id}"`);
+  for (const run of runs) {
+    const { id, status, limits } = run;
+    if (['running', 'paused', 'incomplete'].includes(status))
+      reasons.set(id, `it is ${status} and can still be finished; cancel it first`);
+    const stays = reasons.has(id) || !chosen(run);
+    if (stays && limits.baseline && !reasons.has(limits.baseline))
+      reasons.set(limits.baseline, `it is the baseline of the run "${id}"`);
   }
   return reasons;
 }
@@ -25,7 +28,7 @@ async function protectedRuns(store: Store, runs: Run[]): Promise<Map<string, str
 /** Deletes the chosen runs, and the data sets that only they used. */
 export async function prune(store: Store, chosen: (run: Run) => boolean, { dryRun = false } = {}): Promise<Pruning> {
   const runs = await store.runs.list();
-  const reasons = await protectedRuns(store, runs);
+  const reasons = await protectedRuns(store, runs, chosen);
   const doomed = runs.filter((run) => chosen(run) && !reasons.has(run.id));
   const kept = runs
     .filter((run) => chosen(run) && reasons.has(run.id))

@@ -102,7 +102,12 @@ export async function planRun(
   const wanted = namesTasks(input)
     ? await resolveSettings(store, input, { AGENT0_EVAL_MODEL: stored.settings.model, ...environment })
     : overlay(stored.settings, input);
-  const changed = differences(stored.settings, wanted);
+  // A run on the worker's default endpoint is known by the URL that this turned out to be.
+  const reached = input.baseUrl && stored.preflight?.baseUrl;
+  const changed = differences(
+    reached ? { ...stored.settings, endpoint: { baseUrl: reached } } : stored.settings,
+    wanted,
+  );
   if (changed.length > 0) {
     throw new BadInput(
       `Run "${runId}" exists with other settings: ${changed.join('; ')}. Use the same settings or a new run id.`,

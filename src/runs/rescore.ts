@@ -1,4 +1,3 @@
-import { BadInput } from '../errors.ts';
 import { scoreShard } from '../rollout/score.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -9,7 +8,6 @@ import { settleGate } from './gate.ts';
  * The new revision counts only once it is whole.
  */
 export async function rescore(store: Store, run: Run): Promise<Run> {
-  if (run.status === 'running') throw new BadInput(`Run "${run.id}" is not at rest. Let it finish, or pause it first.`);
   const next = { ...run, revision: run.revision + 1 };
   await store.episodes.removeScores(run.id, next.revision); // left by a rescore that was interrupted
   const shards = await store.shards.list(run.id, 'any');

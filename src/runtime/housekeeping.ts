@@ -6,6 +6,8 @@ import { TASK_QUEUES } from '../workflows/messages.ts';
 import { log } from './logs.ts';
 import type { Presence } from './presence.ts';
 
+const START_WITHIN_MS = 120_000;
+
 /** Starts a worker's recurring chores. */
 export function keepHouse(store: Store, client: Client, presence: Presence, servesAll: () => boolean): NodeJS.Timeout {
   let busy = false;
@@ -36,8 +38,8 @@ async function resumeInterruptedRuns(store: Store, client: Client): Promise<void
 
 /** A workflow that is terminated from outside has no chance to record it. */
 async function recordVanishedRuns(store: Store, client: Client): Promise<void> {
-  for (const { id, askedAt } of await store.runs.list(['running'])) {
-    if (askedAt === 0) continue; // registered by a command that is about to start its workflow
+  for (const { id, askedAt, createdAt } of await store.runs.list(['running'])) {
+    if (askedAt === 0 && Date.now() - createdAt < START_WITHIN_MS) continue; // a command is about to start it
     const status = await client.workflow
       .getHandle(id)
       .describe()
@@ -47,7 +49,10 @@ async function recordVanishedRuns(store: Store, client: Client): Promise<void> {
       );
     const now = await store.runs.get(id);
     if (status === 'RUNNING' || now.status !== 'running' || now.askedAt !== askedAt) continue;
-    const reason = `Its workflow ended from outside (${status.toLowerCase()}). What was saved is kept.`;
+    const reason =
+      askedAt === 0
+        ? 'The command that created it ended before it could start.'
+        : `Its workflow ended from outside (${status.toLowerCase()}). What was saved is kept.`;
     await store.runs.setState(id, { status: 'incomplete', reason });
   }
 }

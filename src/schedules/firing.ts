@@ -19,8 +19,8 @@ export async function baselineOf(store: Store, schedule: Schedule): Promise<stri
   return baseline;
 }
 
-/** Creates one firing's run. Doing it again changes nothing. */
-export async function createScheduledRun(store: Store, schedule: Schedule, runId: string): Promise<void> {
+/** Creates one firing's run. Doing it again changes nothing. Returns its deadline. */
+export async function createScheduledRun(store: Store, schedule: Schedule, runId: string): Promise<number> {
   const limits = {
     ...schedule.limits,
     deadlineAt: Date.now() + schedule.deadlineMs,
@@ -28,4 +28,5 @@ export async function createScheduledRun(store: Store, schedule: Schedule, runId
   };
   await createRun(store, { id: runId, settings: schedule.settings, limits, schedule: schedule.name });
   await store.schedules.update(schedule.name, { triggeredAt: 0 });
+  return limits.deadlineAt;
 }

@@ -129,14 +129,19 @@ export class Runs extends Repository {
       await transaction
         .updateTable('runs')
         .set({ status, reason: reason ?? null, pauseCause: cause ?? null, abandoned: 0 })
-        .set('askedAt', (row) => row.case().when('askedAt', '<', askedAt).then(askedAt).else(row.ref('askedAt')).end())
+
         .set('endedAt', (row) =>
           status === 'running' ? row.val(null) : row.fn.coalesce('endedAt', row.val(Date.now())),
         )
         .where('id', '=', id)
         .execute();
+      await new Runs(transaction).setAskedAt(id, askedAt);
       await transaction.deleteFrom('notes').where('runId', '=', id).where('kind', '=', 'wait').execute();
     });
+  }
+
+  async setAskedAt(id: string, askedAt: number): Promise<void> {
+    await this.db.updateTable('runs').set({ askedAt }).where('id', '=', id).where('askedAt', '<', askedAt).execute();
   }
 
   /** Tells workers to drop the run's calls in flight instead of waiting for them. */

@@ -13,17 +13,18 @@ const options: ActivityOptions = {
   cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
 };
 
-export const { prepareRun, beginPass, score, failShard, abandonCalls, report } = proxyActivities<RunActivities>({
-  ...options,
-  taskQueue: TASK_QUEUES.control,
-});
+export const { prepareRun, beginPass, acknowledge, score, failShard, abandonCalls, report } =
+  proxyActivities<RunActivities>({
+    ...options,
+    taskQueue: TASK_QUEUES.control,
+  });
 
 export const { preflight, callModel, callJudge } = proxyActivities<ModelActivities>({
   ...options,
   taskQueue: TASK_QUEUES.models,
 });
 
-export const { awaitPermission, createFiring } = proxyActivities<ScheduleActivities>({
+export const { awaitPermission, createFiring, timesSkipped } = proxyActivities<ScheduleActivities>({
   ...options,
   taskQueue: TASK_QUEUES.control,
 });

@@ -52,6 +52,11 @@ export class Board {
     this.render();
   }
 
+  /** No shard has failed or is waiting, so a `resume` or a `retry` has nothing to wake. */
+  get isUntroubled(): boolean {
+    return this.waits.size === 0 && this.summary?.shards.failed === 0;
+  }
+
   hasStartedAll(shard: string): boolean {
     return this.startedAll.has(shard);
   }

@@ -10,7 +10,7 @@ import {
 import type { Pass } from '../activities/runs.ts';
 import type { RunSummary } from '../runs/result-types.ts';
 import type { RunState } from '../runs/types.ts';
-import { abandonCalls, beginPass, preflight, prepareRun, report } from './activities.ts';
+import { abandonCalls, acknowledge, beginPass, preflight, prepareRun, report } from './activities.ts';
 import { alertFor, raise } from './alert.ts';
 import { Board } from './board.ts';
 import { Control, type Request, type Wish } from './control.ts';
@@ -22,6 +22,9 @@ const LONGEST_HISTORY = 6000;
 
 /** With no deadline of its own, a run may work for as long as it takes, and stand still for a day. */
 const LONGEST_REST_MS = 24 * 3_600_000;
+
+type Work = Extract<Wish, { kind: 'work' }>;
+type Rest = Extract<Wish, { kind: 'rest' }>;
 
 /** What one execution hands to the next when its history has grown long. */
 interface Carried {
@@ -56,7 +59,7 @@ class Evaluation {
       this.prepared = true;
       for (let { wish } = control; wish.kind !== 'close'; { wish } = control) {
         if (historyIsLong()) await continueAsNew<typeof evaluate>({}, { wish, deadlineAt: this.deadlineAt });
-        await (wish.kind === 'work' ? this.work(wish, wish.request) : this.rest(wish));
+        await (wish.kind === 'work' ? this.work(wish) : this.rest(wish));
       }
     } catch (error) {
       if (error instanceof ContinueAsNew) throw error;
@@ -71,22 +74,27 @@ class Evaluation {
   }
 
   /** One pass over the pending shards, until they end, a signal arrives, the deadline passes or history is long. */
-  private async work(wish: Wish, request: Request): Promise<void> {
+  private async work(first: Work): Promise<void> {
     const { runId, control } = this;
-    const pass = await beginPass({ runId, askedAt: request.askedAt, retry: request.retry });
+    const pass = await beginPass({ runId, askedAt: first.request.askedAt, retry: first.request.retry });
     this.board.show(pass);
-    this.deadlineAt = pass.deadlineAt;
+    this.deadlineAt = pass.limits.deadlineAt;
 
     const scope = new CancellationScope();
     let over = false;
-    const working = scope.run(() => this.preflightAndRollOut(pass, request)).finally(() => (over = true));
+    const working = scope.run(() => this.preflightAndRollOut(pass, first.request)).finally(() => (over = true));
     working.catch(() => {}); // awaited below
-    if (!(await this.until(() => over || control.wish !== wish || historyIsLong()))) {
-      control.close({ status: 'incomplete', reason: 'The deadline passed.' });
+    let wish = first;
+    for (;;) {
+      await this.untilOrDeadline(() => over || control.wish !== wish || historyIsLong());
+      const newer = control.wish;
+      if (newer === wish || newer.kind !== 'work' || !(await this.passAlreadyDoes(pass, newer.request))) break;
+      wish = newer;
     }
     const stoppedEarly = !over;
     scope.cancel();
-    await condition(() => over || control.wish.kind === 'close');
+    while (!over && control.wish.kind !== 'close')
+      await this.untilOrDeadline(() => over || control.wish.kind === 'close');
     if (!over) await abandonCalls(runId);
     const ending = await working.catch((error: unknown) => (isCancellation(error) ? undefined : Promise.reject(error)));
 
@@ -95,15 +103,29 @@ class Evaluation {
     const missing = summary.results.reduce((sum, result) => sum + result.missing, 0);
     if (done === total && missing === 0) return control.close({ status: 'completed' });
     if (control.wish !== wish) return;
-    if (ending?.kind === 'pause') return control.rest({ status: 'paused', cause: ending.cause, reason: ending.reason });
-    if (ending?.kind === 'gave-up') return control.rest({ status: 'incomplete', reason: ending.reason });
-    if (!stoppedEarly && done + failed === total) {
-      return control.rest({
+    if (ending?.kind === 'pause') {
+      // A resume that came during the pass may have answered what paused it.
+      if (wish === first) control.rest({ status: 'paused', cause: ending.cause, reason: ending.reason });
+    } else if (ending?.kind === 'gave-up') {
+      control.rest({ status: 'incomplete', reason: ending.reason });
+    } else if (!stoppedEarly && done + failed === total) {
+      control.rest({
         status: 'incomplete',
         reason: `${failed} of ${total} shards failed.${missing > 0 ? ` Samples missing: ${missing}.` : ''}`,
       });
+    } else {
+      control.wish = {
+        kind: 'work',
+        request: { askedAt: wish.request.askedAt, retry: false, acceptModelChange: false },
+      };
     }
-    control.wish = { kind: 'work', request: { askedAt: request.askedAt, retry: false, acceptModelChange: false } };
+  }
+
+  /** Starting a new pass means waiting for the slowest call in flight, so it is done only for a reason. */
+  private async passAlreadyDoes({ limits }: Pass, { askedAt, acceptModelChange }: Request): Promise<boolean> {
+    const now = await acknowledge({ runId: this.runId, askedAt });
+    this.deadlineAt = now.deadlineAt;
+    return JSON.stringify(now) === JSON.stringify(limits) && !acceptModelChange && this.board.isUntroubled;
   }
 
   private async preflightAndRollOut(pass: Pass, { acceptModelChange }: Request): Promise<Ending> {
@@ -112,7 +134,7 @@ class Evaluation {
     for (const role of pass.judged ? (['model', 'judge'] as const) : (['model'] as const)) {
       const checked = await keepTrying({
         round: () => preflight({ runId, role, acceptModelChange }),
-        retryForMs: pass.retryForMs,
+        retryForMs: pass.limits.retryForMs,
         onWait: (waitingFor) => board.update({ shard: 'preflight', waitingFor }),
       });
       board.shardClosed('preflight');
@@ -121,10 +143,9 @@ class Evaluation {
     return rollOut(runId, pass, board);
   }
 
-  private async rest(wish: Extract<Wish, { kind: 'rest' }>): Promise<void> {
+  private async rest(wish: Rest): Promise<void> {
     await this.record(wish.state);
-    if (await this.until(() => this.control.wish !== wish, wish.since + LONGEST_REST_MS)) return;
-    this.control.close({ status: 'incomplete', reason: `${wish.state.reason} Then its deadline passed.` });
+    await this.untilOrDeadline(() => this.control.wish !== wish, wish);
   }
 
   private async record(state: RunState): Promise<RunSummary> {
@@ -136,11 +157,17 @@ class Evaluation {
     return recorded.summary;
   }
 
-  /** Waits for the condition. False if the deadline came first. */
-  private async until(met: () => boolean, fallbackDeadline?: number): Promise<boolean> {
-    const deadline = this.deadlineAt ?? fallbackDeadline;
-    if (deadline === undefined) return condition(met).then(() => true);
-    return condition(met, Math.max(1, deadline - Date.now()), { summary: 'Deadline' });
+  /** Waits for the condition, or closes the run at its deadline. A signal that arrives with the deadline wins. */
+  private async untilOrDeadline(met: () => boolean, rest?: Rest): Promise<void> {
+    const { wish } = this.control;
+    const deadline = this.deadlineAt ?? (rest && rest.since + LONGEST_REST_MS);
+    if (deadline === undefined) return condition(met);
+    const inTime = await condition(met, Math.max(1, deadline - Date.now()), { summary: 'Deadline' });
+    if (inTime || this.control.wish !== wish) return;
+    this.control.close({
+      status: 'incomplete',
+      reason: rest ? `${rest.state.reason} Then its deadline passed.` : 'The deadline passed.',
+    });
   }
 }
 

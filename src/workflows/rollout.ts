@@ -16,7 +16,7 @@ const MOST_TRAILING_SHARDS = 32;
  */
 export async function rollOut(
   runId: string,
-  { shards, judged, concurrency, retryForMs }: Pass,
+  { shards, judged, limits: { concurrency, retryForMs } }: Pass,
   board: Board,
 ): Promise<Ending> {
   const open = new Map<string, PendingShard>();
