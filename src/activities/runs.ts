@@ -54,7 +54,7 @@ export interface RunActivities {
   score: (input: ShardReference & { complete: boolean }) => Promise<void>;
   failShard: (input: ShardReference & { error: string }) => Promise<void>;
   abandonCalls: (runId: string) => Promise<void>;
-  report: (input: { runId: string; state?: RunState }) => Promise<Report>;
+  report: (input: { runId: string; state?: RunState; askedAt?: number }) => Promise<Report>;
 }
 
 export function createRunActivities(store: Store, searchable: boolean): RunActivities {
@@ -111,10 +111,10 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
 
     abandonCalls: activity((runId) => store.runs.abandon(runId)),
 
-    report: activity(async ({ runId, state }) => {
+    report: activity(async ({ runId, state, askedAt }) => {
       if (state?.status === 'completed') await settleGate(store, await store.runs.get(runId));
       if (state) {
-        await store.runs.setState(runId, state);
+        await store.runs.setState(runId, state, askedAt);
         log('info', 'Run stands still', { runId, ...state });
       }
       return reportOn(runId);

@@ -15,6 +15,8 @@ export type Wish =
 /** What a run should be doing. Each signal replaces the wish, which is how the loop in charge notices it. */
 export class Control {
   wish: Wish;
+  /** Of the latest request to go on. Recorded with every state, so its sender sees it answered even by a pause. */
+  askedAt = 0;
 
   constructor(carried: Wish | undefined) {
     const askedAt = workflowInfo().startTime.getTime();
@@ -51,10 +53,11 @@ export class Control {
   private goOn(given: unknown): void {
     if (this.wish.kind === 'close') return;
     const { shard, askedAt, acceptModelChange } = (given ?? {}) as Record<keyof GoOn, unknown>;
+    this.askedAt = Number.isSafeInteger(askedAt) ? Number(askedAt) : Date.now();
     this.wish = {
       kind: 'work',
       request: {
-        askedAt: Number.isSafeInteger(askedAt) ? Number(askedAt) : Date.now(),
+        askedAt: this.askedAt,
         retry: typeof shard === 'string' || typeof shard === 'number' ? String(shard) : true,
         acceptModelChange: acceptModelChange === true,
       },

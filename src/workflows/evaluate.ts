@@ -149,7 +149,7 @@ class Evaluation {
   }
 
   private async record(state: RunState): Promise<RunSummary> {
-    const recorded = await report({ runId: this.runId, state });
+    const recorded = await report({ runId: this.runId, state, askedAt: this.control.askedAt });
     this.board.show(recorded);
     const alert =
       recorded.alerts && alertFor(recorded.summary, state.cause === 'requested' || state.cause === 'interrupted');
