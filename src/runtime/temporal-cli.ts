@@ -19,6 +19,11 @@ export async function provisionTemporalCli(): Promise<string> {
     mkdirSync(toolchain.cacheDirectory, { recursive: true });
     // The SDK offers its download only as part of starting a server.
     const { TestWorkflowEnvironment } = await import('@temporalio/testing');
+    // Its core would print each retry to standard output, where only JSON may go.
+    (await import('@temporalio/worker')).Runtime.install({
+      shutdownSignals: [],
+      telemetryOptions: { logging: { filter: 'off', console: {} } },
+    });
     const executable = { type: 'cached-download', version: VERSION, downloadDir: toolchain.cacheDirectory } as const;
     await (await TestWorkflowEnvironment.createLocal({ server: { executable } })).teardown();
     return DOWNLOADED;
