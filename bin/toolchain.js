@@ -12,7 +12,7 @@ const cacheDirectory = path.join(process.env.XDG_CACHE_HOME || path.join(os.home
 
 const HOW_TO_INSTALL = {
   node: `Node ${versions.node.atLeast} or later (https://nodejs.org)`,
-  temporal: `the Temporal CLI ${versions.temporal.atLeast} or later (https://docs.temporal.io/cli)`,
+  temporal: `the Temporal CLI, with server ${versions.temporal.atLeast} or later (https://docs.temporal.io/cli)`,
   postgres: `a PostgreSQL server, ${versions.postgres.atLeast} or later, for the tests (https://www.postgresql.org)`,
   python3: `Python ${versions.python3.atLeast} or later, but before ${versions.python3.below} (https://www.python.org)`,
 };
@@ -39,8 +39,10 @@ function find(tool) {
   if (tool === 'node' && suffices(process.versions.node, tool)) return process.execPath;
   if (fs.existsSync(path.join(prefixOf(tool), '.installed'))) return path.join(prefixOf(tool), 'bin', tool);
   const file = onPath(tool);
-  const version = file && /\d+\.\d+/.exec(spawnSync(file, ['--version'], { encoding: 'utf8' }).stdout || '');
-  return version && suffices(version[0], tool) ? file : undefined;
+  // Some builds of the Temporal CLI call themselves 0.0.0-DEV, so it is judged by the server inside it.
+  const pattern = tool === 'temporal' ? /Server (\d+\.\d+)/ : /(\d+\.\d+)/;
+  const version = file && pattern.exec(spawnSync(file, ['--version'], { encoding: 'utf8' }).stdout || '');
+  return version && suffices(version[1] || '', tool) ? file : undefined;
 }
 
 /** Finds a tool, or installs it if a conda tool exists. @param {Tool} tool @returns {string | undefined} */

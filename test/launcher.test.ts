@@ -19,11 +19,16 @@ function provision(tool: string, versions: Record<string, string>) {
 }
 
 it('uses a program on PATH that suffices', () => {
-  expect(provision('temporal', { temporal: 'temporal version 1.10.0 (Server 1.33.0)' })).toMatch(/\/temporal\n$/);
+  expect(provision('temporal', { temporal: 'temporal version 0.0.0-DEV (Server 1.31.0, UI 2.49.1)' })).toMatch(
+    /\/temporal\n$/,
+  );
   expect(provision('python3', { python3: 'Python 3.12.1' })).toMatch(/\/python3\n$/);
 });
 
 it('says what to install when there is no conda tool', () => {
+  expect(provision('temporal', { temporal: 'temporal version 1.0.0 (Server 1.24.2)' })).toContain(
+    'server 1.28 or later',
+  );
   expect(provision('temporal', {})).toContain('needs the Temporal CLI');
   expect(provision('python3', { python3: 'Python 3.9.2' })).toContain('needs Python 3.10 or later');
 });
