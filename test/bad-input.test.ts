@@ -20,12 +20,13 @@ it.each([
   ['eval --benchmark gsm8k --limt 3', 'Did you mean --limit?'],
   ['eval --dataset absent.jsonl', 'absent.jsonl does not exist'],
   ['eval --dataset 4/tasks.jsonl --model unpriced --budget-usd 1', 'A budget needs the price of "unpriced"'],
+  ['eval --dataset 1001/tasks.jsonl --repeats 1000', 'set AGENT0_DATABASE_URL'],
   ['eval', 'Say what to evaluate'],
   ['status nothing', 'Unknown run "nothing"'],
   ['worker --roles modles', 'Did you mean "models"?'],
 ])('refuses `agent0 %s` and starts nothing', async (line, message) => {
   const agent0 = freshInstallation();
-  agent0.tasks(4);
+  for (const count of [4, 1001]) agent0.tasks(count);
   expectRefusal(await agent0.run(...line.split(' ')), message);
   expect(() => agent0.stack()).toThrow('ENOENT');
 });

@@ -10,13 +10,16 @@ import type { Store } from '../store/store.ts';
 import { differences } from './differences.ts';
 import { requireBaseline, settleGate } from './gate.ts';
 import { readProvenance } from './provenance.ts';
-import { chooseJudge, chooseModel, resolveSettings } from './settings.ts';
+import { chooseJudge, chooseModel, episodeCount, resolveSettings } from './settings.ts';
 import { splitIntoShards } from './sharding.ts';
 import type { RunSettings } from './settings-types.ts';
 import type { Limits } from './types.ts';
 
 const DEFAULT_CONCURRENCY = 32;
 const DEFAULT_RETRY_FOR = '10m';
+
+/** SQLite's queries hold up the worker, and summing a larger run could outlast its heartbeat. */
+const MOST_SAMPLES_IN_SQLITE = 1_000_000;
 
 export function newRunId({ suite, benchmark }: EvaluateInput): string {
   const time = new Date().toISOString().replace(/[-:]/g, '').replace('T', '-').slice(0, 13);
@@ -96,6 +99,11 @@ export async function planRun(
   const stored = found?.status === 'failed' && found.saved === 0 && namesTasks(input) ? undefined : found;
   if (!stored) {
     const settings = await resolveSettings(store, input, environment);
+    if (!environment.AGENT0_DATABASE_URL && episodeCount(settings) > MOST_SAMPLES_IN_SQLITE) {
+      throw new BadInput(
+        `${episodeCount(settings)} samples are more than the ${MOST_SAMPLES_IN_SQLITE} that a run may have in SQLite. Lower the limit or the repeats, or set AGENT0_DATABASE_URL.`,
+      );
+    }
     if (input.baseline) await requireBaseline(store, input.baseline, settings);
     return { settings, limits: resolveLimits(input, settings, environment), stored };
   }
