@@ -1,0 +1,37 @@
+export interface SandboxLimits {
+  timeoutMs: number;
+  /** For the program and its children together. */
+  memoryMb: number;
+  processes: number;
+  diskMb: number;
+  outputBytes: number;
+}
+
+export const DEFAULT_LIMITS: SandboxLimits = {
+  timeoutMs: 10_000,
+  memoryMb: 1024,
+  processes: 32,
+  diskMb: 64,
+  outputBytes: 1 << 20,
+};
+
+export type LimitName = 'time' | 'memory' | 'processes' | 'disk' | 'output';
+
+/** What a program did. A fault of the sandbox itself is none of these. */
+export interface Execution {
+  status: 'ok' | 'error' | 'timeout' | 'memory';
+  stdout: string;
+  stderr: string;
+  limit: LimitName | null;
+}
+
+/** The sandbox failed, whatever the program was. Trying again may help, and no model or grader may see this. */
+export class SandboxFault extends Error {}
+
+export interface Sandbox {
+  /** How many programs run at once. Further calls wait in order. */
+  readonly capacity: number;
+  /** Throws a SandboxFault, a BadInput if there is no isolation to be had, or the signal's reason. */
+  run(code: string, limits: SandboxLimits, signal?: AbortSignal): Promise<Execution>;
+  close(): Promise<void>;
+}
