@@ -1,4 +1,4 @@
-// Finds Node, the Temporal CLI and Python, or installs them from conda-forge into the user's cache.
+// Finds Node, the Temporal CLI, Python and bubblewrap, or installs them from conda-forge into the user's cache.
 // Everything in bin/ runs before a current Node is at hand, so it keeps to the syntax of Node 14.
 const { spawnSync } = require('child_process');
 const fs = require('fs');
@@ -14,6 +14,7 @@ const HOW_TO_INSTALL = {
   node: `Node ${versions.node.atLeast} or later (https://nodejs.org)`,
   temporal: `the Temporal CLI, with server ${versions.temporal.atLeast} or later (https://docs.temporal.io/cli)`,
   postgres: `a PostgreSQL server, ${versions.postgres.atLeast} or later, for the tests (https://www.postgresql.org)`,
+  bwrap: `bubblewrap ${versions.bwrap.atLeast} or later (the package "bubblewrap" of your distribution)`,
   python3: `Python ${versions.python3.atLeast} or later, but before ${versions.python3.below} (https://www.python.org)`,
 };
 

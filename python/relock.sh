@@ -1,5 +1,6 @@
 #!/bin/sh
-# Rewrites both lock files from pyproject.toml. Needs uv. Arguments, such as --upgrade, go to `uv pip compile`.
+# Rewrites the lock files from pyproject.toml and requirements-sandbox.in.
+# Needs uv. Arguments, such as --upgrade, go to `uv pip compile`.
 set -eu
 cd "$(dirname "$0")"
 
@@ -8,6 +9,7 @@ compile() {
   uv pip compile --quiet --universal --python-version 3.10 --fork-strategy fewest --no-header --no-annotate "$@"
 }
 
+compile requirements-sandbox.in --output-file requirements-sandbox.lock "$@"
 compile pyproject.toml --output-file requirements.lock "$@"
 compile --group dev --constraints requirements.lock --output-file requirements-dev.lock "$@"
 runtime_names=$(cut -d= -f1 requirements.lock | paste -sd'|' -)

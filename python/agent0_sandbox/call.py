@@ -1,0 +1,120 @@
+"""One call, as the warm interpreter sees it: fork, watch, kill what is left, reply."""
+
+import os
+import select
+import signal
+import time
+
+from . import child, confinement, linux, usage, wire
+
+MEASURE_EVERY_MS = 20
+
+
+class Call:
+    def __init__(self, request: wire.Request) -> None:
+        self.request = request
+        self.limits = request.limits
+        self.pid = 0
+        self.exit_code = 0
+        self.received: dict[int, int] = {}  # bytes, by pipe
+        self.offsets: dict[int, int] = {}  # in the request's memory, by pipe
+
+    def serve(self) -> None:
+        confinement.mount_scratch(self.limits)
+        (stdout, stderr, report), write_ends = zip(os.pipe(), os.pipe(), os.pipe(), strict=True)
+        inherited_bytes = usage.own_address_space()
+        self.pid = os.fork()
+        if self.pid == 0:
+            child.become_program(self.request, list(write_ends), inherited_bytes)
+        for descriptor in write_ends:
+            os.close(descriptor)
+        self.received = {stdout: 0, stderr: 0}
+        self.offsets = {stdout: 0, stderr: self.limits.output_bytes + 1}
+
+        limit = self._watch()
+        killed = self._kill_all()
+        for pipe in (stdout, stderr):
+            while self._receive(pipe):
+                pass
+        reported = os.read(report, 64)
+        limit = limit or self._limit_in_hindsight(killed, reported)
+
+        wire.write_reply(self.exit_code, limit, bool(reported), *self._outputs(stdout, stderr))
+        for descriptor in (stdout, stderr, report):
+            os.close(descriptor)
+        linux.unmount(confinement.SCRATCH)
+
+    def _watch(self) -> int:
+        """Waits until the program ends or passes a limit."""
+        ended = linux.pidfd_open(self.pid)
+        poller = select.poll()
+        for descriptor in (ended, wire.REQUESTS, *self.received):
+            poller.register(descriptor, select.POLLIN)
+        now = time.monotonic() * 1000
+        deadline, next_measurement = now + self.limits.timeout_ms, now + MEASURE_EVERY_MS
+        try:
+            while True:
+                for descriptor, _ in poller.poll(max(0, min(deadline, next_measurement) - now)):
+                    if descriptor == wire.REQUESTS:  # the owner has gone, and the kernel kills the rest with us
+                        os._exit(0)
+                    if descriptor == ended:
+                        return wire.NO_LIMIT
+                    if not self._receive(descriptor):
+                        poller.unregister(descriptor)
+                if self._room() < 0:
+                    return wire.OUTPUT
+                now = time.monotonic() * 1000
+                if now >= deadline:
+                    return wire.TIME
+                if now >= next_measurement:
+                    self._reap(os.WNOHANG)
+                    if limit := usage.exceeded_limit(self.limits):
+                        return limit
+                    next_measurement = time.monotonic() * 1000 + MEASURE_EVERY_MS
+        finally:
+            os.close(ended)
+
+    def _room(self) -> int:
+        return self.limits.output_bytes - sum(self.received.values())
+
+    def _receive(self, pipe: int) -> int:
+        """Reads at most one byte past the limit, which tells a full output from one that was cut."""
+        start = self.offsets[pipe] + self.received[pipe]
+        count = os.readv(pipe, [memoryview(self.request.memory)[start : start + self._room() + 1]])
+        self.received[pipe] += count
+        return count
+
+    def _outputs(self, stdout: int, stderr: int) -> tuple[memoryview, memoryview]:
+        memory = memoryview(self.request.memory)
+        first = memory[: min(self.received[stdout], self.limits.output_bytes)]
+        return first, memory[self.offsets[stderr] :][
+            : min(self.received[stderr], self.limits.output_bytes - len(first))
+        ]
+
+    def _kill_all(self) -> int:
+        """From a namespace's first process, -1 means all the others in it, whatever session they have moved to."""
+        try:
+            os.kill(-1, signal.SIGKILL)
+        except ProcessLookupError:
+            return 0
+        return self._reap(0)
+
+    def _reap(self, flags: int) -> int:
+        count = 0
+        try:
+            while (ended := os.waitpid(-1, flags))[0]:
+                count += 1
+                if ended[0] == self.pid:
+                    self.exit_code = os.waitstatus_to_exitcode(ended[1])
+        except ChildProcessError:
+            pass
+        return count
+
+    def _limit_in_hindsight(self, processes: int, reported: bytes) -> int:
+        if self._room() < 0:
+            return wire.OUTPUT
+        if processes > self.limits.processes:
+            return wire.PROCESSES
+        if confinement.scratch_is_full():
+            return wire.DISK
+        return next((limit for limit in reported if limit in (wire.MEMORY, wire.PROCESSES, wire.DISK)), wire.NO_LIMIT)

@@ -1,0 +1,67 @@
+"""The forked process that becomes a program."""
+
+import atexit
+import contextlib
+import errno
+import os
+import sys
+from typing import NoReturn
+
+from . import confinement, program, wire
+
+# On this descriptor the child writes a byte when it is confined, and another if its program dies of a limit.
+REPORT = 3
+
+
+def become_program(request: wire.Request, outputs: list[int], inherited_bytes: int) -> NoReturn:
+    exit_code = 1
+    try:
+        for target, descriptor in enumerate((os.open(os.devnull, os.O_RDONLY), *outputs)):
+            os.dup2(descriptor, target)
+        os.closerange(REPORT + 1, confinement.OPEN_FILES)
+        source = request.memory[: request.code_bytes].decode()
+        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]  # what was printed survives a kill
+        sys.path[0] = ""
+        _reseed()
+        confinement.confine_program(request.limits, inherited_bytes)
+        os.write(REPORT, bytes([wire.NO_LIMIT]))
+
+        exit_code, error = program.execute(source)
+        if error is not None:
+            with contextlib.suppress(OSError):
+                os.write(REPORT, bytes([_limit_behind(error)]))
+        _finish()
+    except MemoryError:
+        os.write(REPORT, bytes([wire.MEMORY]))
+    except BaseException as error:
+        print(repr(error), file=sys.stderr, flush=True)
+    finally:
+        os._exit(exit_code)
+
+
+def _reseed() -> None:
+    """The random module does this by itself after a fork."""
+    for name in ("numpy.random", "sympy.core.random"):
+        if module := sys.modules.get(name):
+            module.seed()
+
+
+def _limit_behind(error: BaseException) -> int:
+    if isinstance(error, MemoryError):
+        return wire.MEMORY
+    if isinstance(error, RuntimeError) and error.args == ("can't start new thread",):
+        return wire.PROCESSES
+    if isinstance(error, OSError):
+        limits = {errno.ENOMEM: wire.MEMORY, errno.EAGAIN: wire.PROCESSES, errno.ENOSPC: wire.DISK}
+        return limits.get(error.errno or 0, wire.NO_LIMIT)
+    return wire.NO_LIMIT
+
+
+def _finish() -> None:
+    """The parts of Python's own exit that a program can notice. The rest takes longer than most programs."""
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+        if stream and not getattr(stream, "closed", False) and hasattr(stream, "flush"):
+            stream.flush()

@@ -1,0 +1,73 @@
+"""What bubblewrap leaves to do: once for the warm interpreter, and again for each program."""
+
+import os
+import resource
+import signal
+
+from . import linux, seccomp
+from .wire import Limits
+
+NOBODY = 65534
+SCRATCH = b"/tmp"
+OPEN_FILES = 256
+FILES_A_MEGABYTE = 64
+
+
+def confine_interpreter() -> None:
+    """Leaves this process able to mount scratch folders, and out of its programs' reach."""
+    if os.getpid() != 1:
+        raise SystemExit("This runs only as the first process of a sandbox: it kills every other process it sees.")
+    _write("/proc/self/oom_score_adj", "1000")  # a machine short of memory should end programs, not the worker
+    if os.getuid() == 0:  # whom no limit on processes binds
+        os.setgroups([])
+        os.setresgid(NOBODY, NOBODY, NOBODY)
+        os.setresuid(NOBODY, NOBODY, NOBODY)
+        linux.prctl(linux.PR_SET_DUMPABLE, 1)  # or /proc/self would still be root's
+
+    # Processes are counted for each user namespace, so sandboxes do not use up each other's allowance.
+    linux.unshare(linux.CLONE_NEWUSER | linux.CLONE_NEWNS)
+    _write("/proc/self/setgroups", "deny")
+    _write("/proc/self/uid_map", f"{NOBODY} {NOBODY} 1")
+    _write("/proc/self/gid_map", f"{NOBODY} {NOBODY} 1")
+    inert = linux.MS_RDONLY | linux.MS_NOSUID | linux.MS_NODEV | linux.MS_NOEXEC
+    linux.mount(None, b"/proc", linux.MS_REMOUNT | linux.MS_BIND | inert)
+
+    linux.prctl(linux.PR_SET_DUMPABLE, 0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a namespace's first process gets only the signals that it handles
+    _lower(resource.RLIMIT_CORE, 1)  # unlike 0, this also stops dumps to a crash reporter
+    _lower(resource.RLIMIT_NOFILE, OPEN_FILES)
+    os.umask(0o022)
+    seccomp.install()
+
+
+def mount_scratch(limits: Limits) -> None:
+    options = b"size=%dm,nr_inodes=%d,mode=700" % (limits.disk_mb, limits.disk_mb * FILES_A_MEGABYTE)
+    linux.mount(b"tmpfs", SCRATCH, linux.MS_NOSUID | linux.MS_NODEV, options)
+
+
+def scratch_is_full() -> bool:
+    usage = os.statvfs(SCRATCH)
+    return usage.f_bavail == 0 or usage.f_favail == 0
+
+
+def confine_program(limits: Limits, inherited_bytes: int) -> None:
+    os.chdir(SCRATCH)
+    linux.drop_capabilities()
+    linux.prctl(linux.PR_SET_DUMPABLE, 1)  # so that its memory can be measured
+    _lower(resource.RLIMIT_AS, inherited_bytes + (limits.memory_mb << 20))
+    # One more for the warm interpreter, and one by which a program that ignores the error is seen to be over.
+    _lower(resource.RLIMIT_NPROC, limits.processes + 2)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _lower(kind: int, value: int) -> None:
+    _, ceiling = resource.getrlimit(kind)
+    if ceiling != resource.RLIM_INFINITY:
+        value = min(value, ceiling)
+    resource.setrlimit(kind, (value, value))
+
+
+def _write(path: str, text: str) -> None:
+    descriptor = os.open(path, os.O_WRONLY)
+    os.write(descriptor, text.encode())
+    os.close(descriptor)

@@ -1,0 +1,54 @@
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../config/environment.ts';
+import type { SandboxTools } from './tools.ts';
+
+const NOBODY = '65534';
+
+/** Not all of /usr: applications and their secrets are often put in /usr/src or /usr/local. */
+const SYSTEM = ['/bin', '/lib', '/lib64', '/usr/bin', '/usr/lib', '/usr/lib64', '/usr/share/zoneinfo'];
+const LINKS_TO_SYSTEM = ['/etc/alternatives', '/etc/ld.so.cache'];
+const DEVICES = ['/dev/null', '/dev/zero', '/dev/random', '/dev/urandom'];
+
+const VARIABLES = {
+  PATH: '/opt/python/bin:/usr/bin:/bin',
+  HOME: '/tmp',
+  USER: 'nobody',
+  LANG: 'C.UTF-8',
+  LD_LIBRARY_PATH: '/opt/python/lib',
+  PYTHONHOME: '/opt/python',
+  PYTHONPATH: '/opt/runner:/opt/packages',
+  PYTHONUTF8: '1',
+  PYTHONDONTWRITEBYTECODE: '1',
+  PYTHONHASHSEED: '0', // a set of strings prints alike on every interpreter
+  OPENBLAS_NUM_THREADS: '1', // threads do not survive a fork
+  MALLOC_ARENA_MAX: '1', // or each thread would reserve 64 MiB of the memory limit
+};
+
+/** Root keeps just enough to become another user, which the interpreter does first. */
+function identity(): string[] {
+  return process.getuid!() === 0
+    ? ['--cap-drop', 'ALL', '--cap-add', 'CAP_SETUID', '--cap-add', 'CAP_SETGID']
+    : ['--unshare-user', '--uid', NOBODY, '--gid', NOBODY];
+}
+
+/** The arguments that start a warm interpreter. They are all that it can see of this machine. */
+export function bubblewrapArguments(tools: SandboxTools, preload: readonly string[]): string[] {
+  return [
+    identity(),
+    ['--unshare-pid', '--unshare-net', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
+    ['--hostname', 'sandbox', '--as-pid-1', '--new-session', '--die-with-parent'],
+    ['/usr', '/usr/share', '/etc', '/dev', '/tmp', '/opt', '/opt/python', '/opt/python/bin', '/opt/runner'].flatMap(
+      (folder) => ['--dir', folder],
+    ),
+    [...SYSTEM, ...LINKS_TO_SYSTEM].flatMap((path) => ['--ro-bind-try', path, path]),
+    ['lib', 'lib64'].flatMap((folder) => ['--ro-bind-try', join(tools.prefix, folder), `/opt/python/${folder}`]),
+    ['--ro-bind', tools.python, '/opt/python/bin/python3', '--symlink', 'python3', '/opt/python/bin/python'],
+    ['--ro-bind', tools.packages, '/opt/packages'],
+    ['--ro-bind', join(PACKAGE_ROOT, 'python/agent0_sandbox'), '/opt/runner/agent0_sandbox'],
+    DEVICES.flatMap((device) => ['--dev-bind', device, device]),
+    ['stdin', 'stdout', 'stderr'].flatMap((name, number) => ['--symlink', `/proc/self/fd/${number}`, `/dev/${name}`]),
+    ['--symlink', '/tmp', '/dev/shm', '--proc', '/proc', '--remount-ro', '/', '--chdir', '/'],
+    Object.entries(VARIABLES).flatMap(([name, value]) => ['--setenv', name, value]),
+    ['/opt/python/bin/python3', '-S', '-m', 'agent0_sandbox', ...preload],
+  ].flat();
+}

@@ -1,0 +1,100 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { excerpt } from '../errors.ts';
+import { bubblewrapArguments } from './bubblewrap.ts';
+import { unlessAborted } from './slots.ts';
+import { noIsolation, type SandboxTools } from './tools.ts';
+import { SandboxFault, type SandboxLimits } from './types.ts';
+import { encodeRequest, type Reply, ReplyReader } from './wire.ts';
+
+const START_TIMEOUT_MS = 120_000;
+
+/** The interpreter keeps a program's time itself. This much later, it is the interpreter that is stuck. */
+const GRACE_MS = 30_000;
+
+const SHORTAGE = /temporarily unavailable|Cannot allocate memory|MemoryError|Too many open files/;
+
+/** One warm Python process in its own bubblewrap. It ends when its input closes, so it cannot outlive its owner. */
+export class Interpreter {
+  readonly ended: Promise<void>;
+  isAlive = true;
+  private readonly child: ChildProcess;
+  private readonly pid: Promise<number | undefined>;
+  private complaints = '';
+  private settle: ((reply: Reply | undefined) => void) | undefined;
+
+  constructor(tools: SandboxTools, preload: readonly string[]) {
+    this.child = spawn(tools.bwrap, ['--info-fd', '3', ...bubblewrapArguments(tools, preload)], {
+      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+      env: {},
+      detached: true, // Ctrl-C is for the owner to act on
+    });
+    this.child.on('error', (error) => (this.complaints += error.message));
+    this.ended = new Promise((resolve) => {
+      this.child.on('close', () => {
+        this.isAlive = false;
+        this.settle?.(undefined);
+        resolve();
+      });
+    });
+    if (this.child.pid === undefined) throw new SandboxFault(`${tools.bwrap} could not be started.`);
+
+    this.pid = text(this.child.stdio[3] as Readable)
+      .then((info) => (JSON.parse(info) as { 'child-pid': number })['child-pid'])
+      .catch(() => undefined);
+    const replies = new ReplyReader();
+    this.child.stdin!.on('error', () => {}); // its end is noticed above
+    this.child.stderr!.on(
+      'data',
+      (chunk: Buffer) => (this.complaints = (this.complaints + String(chunk)).slice(-2000)),
+    );
+    this.child.stdout!.on('data', (chunk: Buffer) => {
+      const reply = replies.add(chunk);
+      if (reply) this.settle?.(reply);
+    });
+  }
+
+  async start(signal: AbortSignal): Promise<void> {
+    if (await this.nextReply(START_TIMEOUT_MS, signal)) return;
+    const reason = excerpt(this.complaints.trim().split('\n').at(-1)!);
+    if (this.child.exitCode !== 1 || SHORTAGE.test(reason)) {
+      throw new SandboxFault(`The sandbox did not start: ${reason || 'it was killed'}`);
+    }
+    throw noIsolation(
+      `The sandbox did not start (${reason}). It needs user namespaces: on Ubuntu, run ` +
+        '`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; ' +
+        'in a container, use the security options of the sandbox service in docker-compose.yml.',
+    );
+  }
+
+  /** Gives nothing if the interpreter ends first. */
+  run(code: string, limits: SandboxLimits, signal: AbortSignal): Promise<Reply | undefined> {
+    this.child.stdin!.write(encodeRequest(code, limits));
+    return this.nextReply(limits.timeoutMs + GRACE_MS, signal);
+  }
+
+  /** The kernel ends every process of a namespace with its first. */
+  async kill(): Promise<void> {
+    const pid = await this.pid;
+    try {
+      if (pid && this.child.exitCode === null && this.child.signalCode === null) process.kill(pid, 'SIGKILL');
+    } catch {
+      // It has just ended by itself.
+    }
+    await this.ended;
+  }
+
+  private async nextReply(timeoutMs: number, signal: AbortSignal): Promise<Reply | undefined> {
+    const watchdog = setTimeout(() => void this.kill(), timeoutMs);
+    try {
+      return await unlessAborted(new Promise<Reply | undefined>((resolve) => (this.settle = resolve)), signal);
+    } catch (reason) {
+      await this.kill();
+      throw reason;
+    } finally {
+      clearTimeout(watchdog);
+      this.settle = undefined;
+    }
+  }
+}

@@ -1,0 +1,49 @@
+// The messages between a warm interpreter and its owner. python/agent0_sandbox/wire.py is the other end.
+import type { LimitName, SandboxLimits } from './types.ts';
+
+const REPLY_HEADER_BYTES = 14;
+const LIMIT_NAMES = [null, 'time', 'memory', 'processes', 'disk', 'output'] as const;
+
+export interface Reply {
+  /** Negative for the signal that ended the program. */
+  exitCode: number;
+  limit: LimitName | null;
+  started: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+export function encodeRequest(code: string, limits: SandboxLimits): Buffer {
+  const source = Buffer.from(code);
+  const { timeoutMs, memoryMb, processes, diskMb, outputBytes } = limits;
+  const numbers = [timeoutMs, memoryMb, processes, diskMb, outputBytes, source.length];
+  const header = Buffer.alloc(4 * numbers.length);
+  numbers.forEach((number, index) => header.writeUInt32LE(number, 4 * index));
+  return Buffer.concat([header, source]);
+}
+
+/** Joins chunks into replies, of which only one is ever on its way. */
+export class ReplyReader {
+  private chunks: Buffer[] = [];
+  private received = 0;
+
+  add(chunk: Buffer): Reply | undefined {
+    this.chunks.push(chunk);
+    this.received += chunk.length;
+    if (this.received < REPLY_HEADER_BYTES) return undefined;
+    const header = Buffer.concat(this.chunks, REPLY_HEADER_BYTES);
+    const stderrStart = REPLY_HEADER_BYTES + header.readUInt32LE(6);
+    if (this.received < stderrStart + header.readUInt32LE(10)) return undefined;
+
+    const whole = Buffer.concat(this.chunks);
+    this.chunks = [];
+    this.received = 0;
+    return {
+      exitCode: header.readInt32LE(0),
+      limit: LIMIT_NAMES[header.readUInt8(4)] ?? null,
+      started: header.readUInt8(5) === 1,
+      stdout: whole.toString('utf8', REPLY_HEADER_BYTES, stderrStart),
+      stderr: whole.toString('utf8', stderrStart),
+    };
+  }
+}
