@@ -16,6 +16,8 @@ const LABELS = {
   refused: 'Refused',
   overflow: 'Over the context',
   errored: 'Errored',
+  'used-tool': 'Used Python',
+  'tool-error': 'Program failed',
   'graders-differ': 'Graders differ',
   'judge-differs': 'Judge differs',
   'judge-errored': 'Judge errored',
@@ -81,19 +83,52 @@ function verdicts(sample) {
   );
 }
 
+/** @param {NonNullable<Sample['turns']>[number]} turn @param {number} index @returns {HTMLElement[]} */
+function turnParts({ text, reasoning, calls }, index) {
+  return [
+    ...passage(`Reasoning in turn ${index + 1}`, reasoning ?? undefined),
+    ...(text || calls.length === 0 ? passage(`Turn ${index + 1}`, text) : []),
+    ...calls.flatMap(({ code, output = 'It has not run yet.', status = 'ok', limit }) => [
+      element('h4', '', 'Program'),
+      element('pre', 'passage program', code),
+      element(
+        'h4',
+        '',
+        'Output',
+        ...(status === 'ok' ? [] : [element('span', 'badge tool-error', limit ? `${limit} limit` : status)]),
+      ),
+      element('pre', 'passage output', output),
+    ]),
+  ];
+}
+
+/** @param {Sample} sample @returns {(string | undefined)[]} */
+function searchedTexts(sample) {
+  const calls = (sample.turns ?? []).flatMap((turn) => turn.calls);
+  return [...SEARCHED.map((field) => sample[field]), ...calls.flatMap(({ code, output }) => [code, output])];
+}
+
 function showDetail() {
   const sample = view.matches[view.selected];
   if (!sample) return byId('detail').replaceChildren(element('p', 'muted', 'No sample matches.'));
-  const { benchmark, subject, level, completionTokens, latencyMs = 0 } = sample;
+  const { benchmark, subject, level, completionTokens, toolCalls, latencyMs = 0 } = sample;
   const usage =
     completionTokens !== undefined && `${formatCount(completionTokens)} tokens in ${(latencyMs / 1000).toFixed(1)} s`;
   byId('detail').replaceChildren(
     element('h3', '', nameOf(sample), ...badges(sample.kinds)),
-    element('p', 'muted', [benchmark, subject, level && `level ${level}`, usage].filter(Boolean).join(' · ')),
+    element(
+      'p',
+      'muted',
+      [benchmark, subject, level && `level ${level}`, usage, toolCalls !== undefined && `tool calls: ${toolCalls}`]
+        .filter(Boolean)
+        .join(' · '),
+    ),
     verdicts(sample),
     ...passage('Question', sample.question),
-    ...passage('Reasoning', sample.reasoning),
-    ...passage('Reply', sample.response),
+    ...(sample.turns?.flatMap(turnParts) ?? [
+      ...passage('Reasoning', sample.reasoning),
+      ...passage('Reply', sample.response),
+    ]),
   );
   byId('detail').scrollTop = 0;
 }
@@ -144,7 +179,7 @@ function applyFilters() {
   const found = samples.filter(
     (sample) =>
       chosen.every(({ facet, value }) => sample[facet] === value) &&
-      (!query || SEARCHED.some((field) => sample[field]?.toLowerCase().includes(query))),
+      (!query || searchedTexts(sample).some((text) => text?.toLowerCase().includes(query))),
   );
   for (const { kind, button, count } of kindButtons) {
     const ofKind = kind ? found.filter(({ kinds }) => kinds.includes(kind)) : found;

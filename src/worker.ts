@@ -10,6 +10,7 @@ import {
 } from '@temporalio/worker';
 import { createModelActivities } from './activities/models.ts';
 import { createRunActivities } from './activities/runs.ts';
+import { createSandboxActivities } from './activities/sandbox.ts';
 import { createScheduleActivities } from './activities/schedules.ts';
 import { createHome, readEnvironment } from './config/environment.ts';
 import { ModelAccess } from './rollout/model-access.ts';
@@ -20,6 +21,7 @@ import { serveMonitoring } from './runtime/monitoring.ts';
 import { keepRunsForAMonth, registerSearchAttributes } from './runtime/namespace.ts';
 import { Presence } from './runtime/presence.ts';
 import { connectClient, type TemporalTarget } from './runtime/temporal-target.ts';
+import { CurrentSandbox } from './sandbox/current.ts';
 import { openStore } from './store/store.ts';
 import { type Role, TASK_QUEUES } from './workflows/messages.ts';
 
@@ -82,6 +84,7 @@ export async function startWorker({
     embedded && keepRunsForAMonth(client),
   ]);
   const localModels = new LocalModels(createHome(environment));
+  const sandbox = new CurrentSandbox();
   const presence = new Presence(store, servesSince, { callsModels: roles.includes('models'), announces: !embedded });
 
   const byRole: Record<Role, Partial<WorkerOptions>> = {
@@ -95,6 +98,10 @@ export async function startWorker({
     models: {
       activities: createModelActivities({ store, models: new ModelAccess(store, presence.id, localModels), presence }),
       maxConcurrentActivityTaskExecutions: 1000,
+    },
+    sandbox: {
+      activities: createSandboxActivities(store, () => sandbox.get(readEnvironment())),
+      maxConcurrentActivityTaskExecutions: 8, // each can fill the pool, so further shards are left to other workers
     },
   };
   const activity = [countingInterceptor(onBusy ?? (() => {}))];
@@ -133,6 +140,11 @@ export async function startWorker({
       clearInterval(chores);
       for (const worker of workers) worker.shutdown();
     },
-    ended: polling.then(() => presence.checkOut()).finally(() => localModels.stopAll()),
+    ended: polling
+      .then(() => presence.checkOut())
+      .finally(async () => {
+        localModels.stopAll();
+        await sandbox.close();
+      }),
   };
 }

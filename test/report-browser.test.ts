@@ -1,15 +1,9 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type Browser, chromium, type Page } from 'playwright-core';
+import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { hasBrowser, launchBrowser } from './support/browser.ts';
 import { Installation } from './support/installation.ts';
 import { doublings, type Episode, storeRun } from './support/stored-run.ts';
-
-const executablePath = (process.env.PATH ?? '')
-  .split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-  .find((file) => existsSync(file));
 
 const MARKUP = '</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"><!--';
 
@@ -29,7 +23,7 @@ function reply({ id, answer }: { id: string; answer: string }): Episode {
   );
 }
 
-describe.skipIf(!executablePath)('the report of 5,000 tasks in a browser (needs chromium on PATH)', () => {
+describe.skipIf(!hasBrowser)('the report of 5,000 tasks in a browser (needs chromium on PATH)', () => {
   let agent0: Installation;
   let browser: Browser;
   let page: Page;
@@ -43,7 +37,7 @@ describe.skipIf(!executablePath)('the report of 5,000 tasks in a browser (needs 
     const tasks = doublings(5000, (index) => ({ subject: index % 2 ? '</text><img src=x>' : 'even' }));
     await storeRun(agent0.home, 'big', [{ tasks, reply }], { model: MARKUP, protocol: 'opencompass' });
     url = pathToFileURL((await agent0.run('report', 'big', '--json')).json.file).href;
-    browser = await chromium.launch({ executablePath, args: ['--disable-quic'] });
+    browser = await launchBrowser();
     page = await browser.newPage({ offline: true });
     page.on('pageerror', ({ message }) => problems.push(message));
     page.on('console', (message) => message.type() === 'error' && problems.push(message.text()));

@@ -1,11 +1,13 @@
 // The same tests on both databases.
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { declinedReply } from '../src/models/read-reply.ts';
+import { replyRow, turnRows } from '../src/rollout/episode-rows.ts';
 import { scoreShard } from '../src/rollout/score.ts';
 import { registerRun } from '../src/runs/register.ts';
 import { rescore } from '../src/runs/rescore.ts';
 import { summarize } from '../src/runs/summary.ts';
 import { openStore } from '../src/store/store.ts';
+import type { EpisodeKey } from '../src/store/tables.ts';
 import { freshInstallation } from './support/installation.ts';
 import { findPostgres, Postgres } from './support/postgres.ts';
 
@@ -41,27 +43,52 @@ for (const database of ['SQLite', 'PostgreSQL']) {
     }
 
     const key = (task: number) => ({ runId: 'run', benchmark: 'tasks', task, repeat: 0 });
-    const received = (content: string, receivedAt = Date.now(), reservation?: string) => {
+    const answer = (episode: EpisodeKey, content: string, receivedAt = Date.now(), reservation?: string) => {
       const usage = { promptTokens: 3, cachedTokens: 0, completionTokens: 2, estimated: false };
       const reply = { ...declinedReply('refused', ''), outcome: 'answered' as const, content, usage };
-      return { reply, charge: { runId: 'run', usage, costUsd: 0.25, reservation }, latencyMs: 1, receivedAt };
+      const charge = { runId: 'run', usage, costUsd: 0.25, reservation };
+      return { reply: replyRow(episode, { reply, charge, latencyMs: 1, receivedAt }), charge };
     };
 
     it('keeps the first reply of a key, and charges for each reply once', async () => {
       const { store, second } = await open();
-      await store.episodes.saveReply(key(0), received('first', 1));
-      await second.episodes.saveReply(key(0), received('second', 2));
+      await store.episodes.save(answer(key(0), 'first', 1));
+      await second.episodes.save(answer(key(0), 'second', 2));
       await Promise.all([
-        store.episodes.saveReply(key(0), received('first', 1)),
-        store.episodes.saveReply(key(1), received('other')),
+        store.episodes.save(answer(key(0), 'first', 1)),
+        store.episodes.save(answer(key(1), 'other')),
       ]);
       expect(await store.episodes.content(key(0))).toBe('first');
       expect(await store.runs.get('run')).toMatchObject({ saved: 2, requests: 3, promptTokens: 9, costUsd: 0.75 });
     });
 
+    it('keeps the first write of a turn and of its results, and only that turn may end the episode', async () => {
+      const { store, second, shard } = await open();
+      const usage = { promptTokens: 3, cachedTokens: 0, completionTokens: 2, estimated: false };
+      const charge = { runId: 'run', usage, costUsd: 0.25, reservation: undefined };
+      const turn = (text: string, calls: { code: string }[], receivedAt: number) => ({
+        ...turnRows(
+          key(0),
+          [],
+          { text, calls },
+          { reply: declinedReply('refused', ''), charge, latencyMs: 1, receivedAt },
+        ),
+        charge,
+      });
+      await store.episodes.save(turn('first', [{ code: '1' }], 1));
+      await second.episodes.save(turn('late', [], 2));
+      const [waiting] = await store.turns.awaitingResults('run', shard);
+      for (const output of ['kept', 'late'])
+        await store.turns.saveResults(waiting!, [{ status: 'ok', limit: null, output }]);
+      expect(await store.turns.ofUnfinished('run', shard)).toMatchObject([
+        { text: 'first', results: [{ output: 'kept' }] },
+      ]);
+      expect(await store.runs.get('run')).toMatchObject({ saved: 0, turns: 1, requests: 2 });
+    });
+
     it('takes any text', async () => {
       const { store } = await open();
-      await store.episodes.saveReply(key(0), received("a\0b'); drop table runs; -- 😀 \ud800"));
+      await store.episodes.save(answer(key(0), "a\0b'); drop table runs; -- 😀 \ud800"));
       expect(await store.episodes.content(key(0))).toMatch(/^a.b'\); drop table runs; -- 😀 /su);
     });
 
@@ -84,7 +111,7 @@ for (const database of ['SQLite', 'PostgreSQL']) {
       const answers = await Promise.all(Array.from({ length: 20 }, () => store.ledger.reserve('run', 'a', 1, 3)));
       const reserved = answers.flatMap((answer) => (answer.kind === 'reserved' ? answer.id : []));
       expect(reserved).toHaveLength(3);
-      await store.episodes.saveReply(key(0), received('', 1, reserved[0]));
+      await store.episodes.save(answer(key(0), '', 1, reserved[0]));
       expect(await store.ledger.reserve('run', 'b', 1, 3)).toEqual({ kind: 'busy' });
       await store.ledger.writeOff('run', { holder: 'a' });
       expect(await store.ledger.reserve('run', 'b', 1, 3)).toEqual({ kind: 'spent', spentUsd: 2.25 });
@@ -96,9 +123,7 @@ for (const database of ['SQLite', 'PostgreSQL']) {
       await Promise.all(
         tasks
           .slice(0, 6)
-          .map(({ rank, answer }) =>
-            store.episodes.saveReply(key(rank), received(`\\boxed{${rank < 3 ? answer : -1}}`)),
-          ),
+          .map(({ rank, answer: gold }) => store.episodes.save(answer(key(rank), `\\boxed{${rank < 3 ? gold : -1}}`))),
       );
       await store.episodes.saveFailures([0, 7].map((task) => ({ ...key(task), message: 'down' })));
       await scoreShard(store, run, shard);
@@ -117,7 +142,7 @@ for (const database of ['SQLite', 'PostgreSQL']) {
 
     it('keeps the first verdict of a judge, over a failure', async () => {
       const { store, run, shard } = await open();
-      await store.episodes.saveReply(key(0), received('\\boxed{-1}'));
+      await store.episodes.save(answer(key(0), '\\boxed{-1}'));
       await scoreShard(store, run, shard);
       const missing = () => store.judgements.missing(run, { model: 'judge', endpoint: null, scope: 'wrong' }, shard);
       await store.judgements.save({ ...key(0), correct: null, explanation: 'down' });

@@ -9,6 +9,7 @@ import { Interruption, LeaseLost, type RoundEnd } from '../rollout/round-end.ts'
 import { Round } from '../rollout/round.ts';
 import { targetOf } from '../rollout/target.ts';
 import { INTERRUPTED } from '../runs/liveness.ts';
+import { hasResults } from '../runs/settings.ts';
 import type { ModelRole } from '../runs/types.ts';
 import type { Presence } from '../runtime/presence.ts';
 import type { Store } from '../store/store.ts';
@@ -70,7 +71,8 @@ export function createModelActivities({ store, models, presence }: ModelDependen
       });
     } catch (error) {
       // Settings that break under a run with results pause it; before that they are bad input.
-      if (error instanceof BadInput && run.saved > 0) end = { kind: 'pause', cause: 'settings', reason: error.message };
+      if (error instanceof BadInput && hasResults(run))
+        end = { kind: 'pause', cause: 'settings', reason: error.message };
       else if (error instanceof Interruption) end = error.end;
       else throw error;
     } finally {

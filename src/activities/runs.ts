@@ -11,6 +11,7 @@ import type { RunSummary } from '../runs/result-types.ts';
 import type { Limits, RunState } from '../runs/types.ts';
 import { log } from '../runtime/logs.ts';
 import type { Store } from '../store/store.ts';
+import { SANDBOX_CHECK } from '../workflows/messages.ts';
 import { activity } from './attempt.ts';
 
 /** More than one workflow history has room to start. */
@@ -38,6 +39,7 @@ export interface Report {
 export interface Pass extends Report {
   shards: PendingShard[];
   judged: boolean;
+  usesTool: boolean;
   limits: Limits;
 }
 
@@ -80,6 +82,8 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
       await store.runs.setState(runId, { status: 'running' }, askedAt);
       const { settings, limits } = await store.runs.get(runId);
       const pending = await store.shards.list(runId, 'pending', SHARDS_PER_PASS);
+      if (settings.tool && pending.length > 0)
+        await store.notes.setWait(runId, SANDBOX_CHECK, 'a worker with the sandbox role');
       const shards = pending.map(({ id, benchmark, taskCount }) => ({
         id,
         episodes: taskCount * settingsOf(settings, benchmark).repeats,
@@ -87,6 +91,7 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
       return {
         shards,
         judged: settings.judge !== null,
+        usesTool: settings.tool !== null,
         limits,
         ...(await reportOn(runId)),
       };

@@ -1,8 +1,9 @@
 import type { Task } from '../benchmarks/types.ts';
 import type { Message, ModelRequest, Prompt } from '../models/types.ts';
 import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
+import type { Agent, Turn } from './types.ts';
 
-type AskedTask = Pick<Task, 'question'> & Partial<Pick<Task, 'metadata'>>;
+export type AskedTask = Pick<Task, 'question'> & Partial<Pick<Task, 'metadata'>>;
 
 /** In one pass, so that braces in a task stay text. So does a placeholder that has no value. */
 function fillTemplate({ template, choiceTemplate, examples }: BenchmarkSettings, task: AskedTask): string {
@@ -20,22 +21,29 @@ function fillTemplate({ template, choiceTemplate, examples }: BenchmarkSettings,
   );
 }
 
-export function renderPrompt(
-  { api, systemPrompt }: RunSettings,
+export function renderMessages(
+  { systemPrompt, tool }: RunSettings,
   benchmark: BenchmarkSettings,
   task: AskedTask,
-): Prompt {
+): Message[] {
   const system: Message[] = systemPrompt ? [{ role: 'system', content: systemPrompt }] : [];
-  const messages: Message[] = [
-    ...system,
-    ...(benchmark.shots ?? []),
-    { role: 'user', content: fillTemplate(benchmark, task) },
-  ];
+  const content = [tool?.instruction, fillTemplate(benchmark, task)].filter(Boolean).join('\n\n');
+  return [...system, ...(benchmark.shots ?? []), { role: 'user', content }];
+}
+
+/** Reasoning goes back under the name that the server gave it, since another name may be dropped in silence. */
+export function assistantMessage({ text, reasoning, reasoningField }: Turn): Message {
+  return { role: 'assistant', content: text, ...(reasoningField && { [reasoningField]: reasoning }) };
+}
+
+export function renderPrompt(settings: RunSettings, benchmark: BenchmarkSettings, task: AskedTask): Prompt {
+  const { api } = settings;
+  const messages = renderMessages(settings, benchmark, task);
   if (api === 'chat') return { api, messages };
   return { api, text: messages.map(({ content }) => content).join('\n\n'), stop: benchmark.stop };
 }
 
-/** The direct agent's whole episode: one request. Repeats are separate requests, since some servers ignore `n`. */
+/** An episode's first request. Repeats are separate requests, since some servers ignore `n`. */
 export function directRequest(
   settings: RunSettings,
   benchmark: BenchmarkSettings,
@@ -50,5 +58,13 @@ export function directRequest(
       ...benchmark.sampling,
       seed: seed === undefined ? undefined : seed + repeat, // one seed for all repeats would give one reply
     },
+  };
+}
+
+/** One request, whose reply is the answer. */
+export function directAgent(settings: RunSettings, benchmark: BenchmarkSettings): Agent {
+  return {
+    request: (task, repeat) => directRequest(settings, benchmark, task, repeat),
+    read: ({ content }) => ({ text: content, calls: [] }),
   };
 }

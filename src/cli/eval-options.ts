@@ -44,7 +44,17 @@ export function withEvalOptions(command: Command): Command {
     .option('--endpoint <name>', 'an endpoint from configs/endpoints.yaml (default: the one in .env)')
     .option('--base-url <url>', 'an OpenAI-compatible endpoint, such as http://127.0.0.1:8000/v1')
     .option('--api <api>', 'chat (default), or completions for a base model')
-    .option('--agent <agent>', 'direct (default): one call for each sample')
+    .option(
+      '--agent <agent>',
+      'direct (default): one call for each sample; python: the model may run programs in a sandbox',
+    )
+    .option(
+      '--tool-format <format>',
+      "fenced (default) for code in Markdown fences, or native for the endpoint's function calling",
+    )
+    .option('--max-tool-calls <n>', 'programs for each sample (default: 4)', toNumber)
+    .option('--tool-timeout <duration>', 'wall time for a program (default: 10s)')
+    .option('--tool-memory-mb <n>', 'memory for a program (default: 1024)', toNumber)
     .option('--protocol <protocol>', "standard (default), or opencompass for OpenCompass's prompts, caps and scoring")
     .option('--limit <n>', 'a fixed random sample of this many tasks from each benchmark', toNumber)
     .option('--repeats <n>', 'samples for each task (default: 1, or 32 for AMC and AIME)', toNumber)
@@ -54,7 +64,7 @@ export function withEvalOptions(command: Command): Command {
       toNumber,
     )
     .option('--top-p <x>', 'nucleus sampling', toNumber)
-    .option('--max-tokens <n>', 'cap on a reply (default: 4096, or 512 for a local model)', toNumber)
+    .option('--max-tokens <n>', 'cap on each reply (default: 4096, or 512 for a local model)', toNumber)
     .option('--seed <n>', 'sampling seed; each repeat adds its index', toNumber)
     .option('--system-prompt <text>', 'a system message')
     .option('--extra-body <json>', 'more fields for each request', toJson)

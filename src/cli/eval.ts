@@ -5,6 +5,7 @@ import { prepareWorkDir, writeWorkDir } from '../reports/opencompass-work-dir.ts
 import { command as commandLine } from '../reports/terminal.ts';
 import { dryRun } from '../runs/dry-run.ts';
 import { namesTasks, newRunId, planRun, registerRun } from '../runs/register.ts';
+import { hasResults } from '../runs/settings.ts';
 import { withModel } from './default-model.ts';
 import { drive, type DriveOptions } from './drive.ts';
 import { inputFromFlags, withEvalOptions } from './eval-options.ts';
@@ -32,7 +33,7 @@ async function evaluate(
   const { store, environment } = installation;
   const runId = input.runId ?? newRunId(input);
   if (input.runId && !namesTasks(input)) await requireRun(installation, runId);
-  if (namesTasks(input) && !(await store.runs.find(runId))?.saved) input = await withModel(installation, input);
+  if (namesTasks(input) && !hasResults(await store.runs.find(runId))) input = await withModel(installation, input);
 
   if (options.dryRun) {
     const preview = await dryRun(store, await planRun(store, runId, input, environment));
@@ -65,6 +66,7 @@ export function addEvalCommand(program: Command): void {
     withJson(command).action(evaluate),
     'agent0 eval --benchmark gsm8k --limit 20',
     'agent0 eval --suite math-lite --model gpt-4o-mini --budget-usd 5',
+    'agent0 eval --benchmark math500 --agent python --max-tool-calls 4',
     'agent0 eval --suite math-lite --protocol opencompass --work-dir outputs',
     'agent0 eval --dataset tasks.jsonl --base-url http://127.0.0.1:8000/v1 --model my-model --concurrency 64',
     'agent0 eval --benchmark math500 --model local:HuggingFaceTB/SmolLM2-135M-Instruct --dry-run',

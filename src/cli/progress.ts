@@ -27,7 +27,7 @@ export async function whatItWaitsFor({ store, home }: Installation, run: Run): P
 export class ProgressView implements RunView {
   private readonly bar = new SingleBar({
     stream: process.stderr,
-    format: '{bar} {value}/{total}  {elapsed}  cost {cost}{waiting}',
+    format: '{bar} {value}/{total}{turns}  {elapsed}  cost {cost}{waiting}',
     barsize: 20,
     barCompleteChar: '█',
     barIncompleteChar: '░',
@@ -44,6 +44,7 @@ export class ProgressView implements RunView {
     const seconds = Math.floor((Date.now() - this.startedAt) / 1000);
     const fields = {
       elapsed: seconds < 600 ? `${seconds}s` : ms(seconds * 1000),
+      turns: run.turns > 0 ? `, ${run.turns} turns` : '',
       cost: formatUsd(costSoFar(run)),
       waiting: waitingFor ? `  waiting for ${printable(waitingFor)}` : '',
     };

@@ -10,6 +10,7 @@ import {
   MAX_TEXT,
   name,
   numberBetween,
+  toMilliseconds,
   wholeNumber,
 } from './schema.ts';
 
@@ -46,7 +47,11 @@ export const evaluateFields = {
   model: name,
   endpoint: name,
   baseUrl,
-  agent: z.literal('direct', { error: 'must be "direct"' }),
+  agent: z.enum(['direct', 'python'], { error: 'must be "direct" or "python"' }),
+  toolFormat: z.enum(['fenced', 'native'], { error: 'must be "fenced" or "native"' }),
+  maxToolCalls: wholeNumber(1, 50),
+  toolTimeout: duration.refine((text) => !(toMilliseconds(text) > 600_000), { error: 'must be at most 10m' }),
+  toolMemoryMb: wholeNumber(128, 65_536),
   protocol: z.enum(['standard', 'opencompass'], { error: 'must be "standard" or "opencompass"' }),
   api: z.enum(['chat', 'completions'], { error: 'must be "chat" or "completions"' }),
   limit: wholeNumber(1, 1e9),

@@ -73,7 +73,13 @@ export class ModelClient {
     return {
       model,
       ...(prompt.api === 'chat'
-        ? { messages: prompt.messages, [tokenField]: sampling.maxTokens }
+        ? {
+            messages: prompt.messages,
+            stop: prompt.stop,
+            tools: prompt.tools,
+            tool_choice: prompt.toolChoice,
+            [tokenField]: sampling.maxTokens,
+          }
         : { prompt: prompt.text, stop: prompt.stop, max_tokens: sampling.maxTokens }),
       temperature: sampling.temperature,
       top_p: sampling.topP,

@@ -9,6 +9,19 @@ const text = z.string().nullish().catch(null);
 const count = z.number().int().nonnegative();
 const content = z.union([z.string(), z.array(z.object({ text }))]).nullish();
 
+const functionCall = z.looseObject({
+  id: z.string().catch(''),
+  type: z.literal('function').catch('function'),
+  function: z.object({
+    name: z.string().catch(''),
+    // Some servers give the arguments as an object, not as its JSON.
+    arguments: z
+      .unknown()
+      .optional()
+      .transform((given) => (typeof given === 'string' ? given : JSON.stringify(given ?? {}))),
+  }),
+});
+
 const envelope = z.object({
   model: text,
   provider: text,
@@ -20,7 +33,15 @@ const envelope = z.object({
         finish_reason: text,
         error: z.unknown().optional(),
         text,
-        message: z.object({ content, refusal: text, reasoning: text, reasoning_content: text }).nullish(),
+        message: z
+          .object({
+            content,
+            refusal: text,
+            reasoning: text,
+            reasoning_content: text,
+            tool_calls: z.array(functionCall).nullish(),
+          })
+          .nullish(),
       }),
     )
     .nullish(),
@@ -72,7 +93,9 @@ export function readReply(body: unknown, prompt: Prompt, retryAfterMs?: number):
     : (message?.content ?? choice?.text);
   const reasoningField = (['reasoning', 'reasoning_content'] as const).find((field) => message?.[field]) ?? null;
   const outcome = outcomeOf(finishReason, Boolean(message?.refusal));
-  const empty = !reasoningField && (whole === undefined || whole === null || (whole === '' && !finishReason));
+  const functionCalls = message?.tool_calls?.length ? message.tool_calls : undefined;
+  const empty =
+    !reasoningField && !functionCalls && (whole === undefined || whole === null || (whole === '' && !finishReason));
   if (finishReason === 'error' || finishReason === 'abort' || (outcome === 'answered' && empty)) {
     return {
       fault: { kind: 'server', message: `HTTP 200 without an answer (finish_reason: ${finishReason})`, usage: counted },
@@ -87,12 +110,15 @@ export function readReply(body: unknown, prompt: Prompt, retryAfterMs?: number):
       content: split.answer,
       reasoning,
       reasoningField,
+      ...(functionCalls && { functionCalls }),
       finishReason,
       detail: message?.refusal ?? null,
       usage: counted ?? {
         promptTokens: estimateTokens(promptText(prompt).length),
         cachedTokens: 0,
-        completionTokens: estimateTokens(split.answer.length + (reasoning?.length ?? 0)),
+        completionTokens: estimateTokens(
+          split.answer.length + (reasoning?.length ?? 0) + (JSON.stringify(functionCalls)?.length ?? 0),
+        ),
         estimated: true,
       },
       served: { model: label(head.model), provider: label(head.provider), fingerprint: label(head.system_fingerprint) },

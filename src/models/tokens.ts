@@ -3,7 +3,7 @@ import type { Prompt } from './types.ts';
 const CHARACTERS_PER_TOKEN = 4;
 
 /** What a chat template may add around the messages, a default system prompt included. */
-const TEMPLATE_TOKENS = 64;
+const TEMPLATE_TOKENS = { once: 64, perMessage: 8, forTools: 256 };
 
 export function promptText(prompt: Prompt): string {
   return prompt.api === 'chat' ? prompt.messages.map(({ content }) => content).join('\n') : prompt.text;
@@ -15,7 +15,15 @@ export function estimateTokens(characters: number): number {
 
 /** A bound for budgets: no tokenizer in use makes more tokens than there are bytes. */
 export function mostPromptTokens(prompt: Prompt): number {
-  return Buffer.byteLength(promptText(prompt)) + TEMPLATE_TOKENS;
+  const { once, perMessage, forTools } = TEMPLATE_TOKENS;
+  if (prompt.api !== 'chat') return Buffer.byteLength(prompt.text) + once;
+  const { messages, tools } = prompt;
+  const beside = messages.flatMap((message) => [
+    message.reasoning ?? message.reasoning_content ?? '',
+    JSON.stringify(message.tool_calls) ?? '',
+  ]);
+  const bytes = Buffer.byteLength([promptText(prompt), ...beside, JSON.stringify(tools) ?? ''].join(''));
+  return bytes + once + perMessage * Math.max(0, messages.length - 2) + (tools ? forTools : 0);
 }
 
 /** Whether the endpoint counted so few tokens that it must have dropped part of the prompt. */

@@ -1,11 +1,25 @@
 import type { TokenField } from '../config/endpoints.ts';
 
-export interface Message {
-  role: 'system' | 'user' | 'assistant';
-  content: string;
+/** Other fields are kept too: some providers sign a call, and want the signature back. */
+export interface FunctionCall {
+  id: string;
+  type: 'function';
+  function: { name: string; arguments: string };
 }
 
-export type Prompt = { api: 'chat'; messages: Message[] } | { api: 'completions'; text: string; stop: string[] };
+/** As it is sent. */
+export interface Message {
+  role: 'system' | 'user' | 'assistant' | 'tool';
+  content: string;
+  reasoning?: string;
+  reasoning_content?: string;
+  tool_calls?: FunctionCall[];
+  tool_call_id?: string;
+}
+
+export type Prompt =
+  | { api: 'chat'; messages: Message[]; stop?: string[]; tools?: object[]; toolChoice?: 'none' }
+  | { api: 'completions'; text: string; stop: string[] };
 
 export interface Sampling {
   maxTokens: number;
@@ -47,6 +61,7 @@ export interface Reply {
   reasoning: string | null;
   /** The name under which the server gave the reasoning, to send it back under the same one. */
   reasoningField: 'reasoning' | 'reasoning_content' | null;
+  functionCalls?: FunctionCall[];
   finishReason: string | null;
   /** The endpoint's explanation of an overflow or a refusal. */
   detail: string | null;

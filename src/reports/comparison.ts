@@ -20,6 +20,12 @@ function verdictOf({ significant, difference }: ComparisonRow): string {
   return difference > 0 ? 'better' : 'worse';
 }
 
+/** What the difference costs: all tokens of the second run for each of the first's. */
+function tokenRatio({ perSample: { promptTokens, completionTokens } }: ComparisonRow): string {
+  const total = (side: keyof Change): number => (promptTokens[side] ?? 0) + (completionTokens[side] ?? 0);
+  return total('first') > 0 ? `×${(total('second') / total('first')).toFixed(2)}` : '–';
+}
+
 function describeFlips(direction: string, ids: string[]): string[] {
   if (ids.length === 0) return [];
   const shown = ids.slice(0, FLIPS_SHOWN).map((id) => excerpt(id, 40));
@@ -37,6 +43,9 @@ function detailsOf(row: ComparisonRow, common: string[]): string[] {
     ...describeFlips('got better', flipped.better),
     ...describeFlips('got worse', flipped.worse),
     `  tokens a sample: in ${describeChange(perSample.promptTokens, formatCount)}, out ${describeChange(perSample.completionTokens, formatCount)}`,
+    ...(perSample.toolCalls.first || perSample.toolCalls.second
+      ? [`  tool calls a sample: ${describeChange(perSample.toolCalls, (calls) => calls.toFixed(2))}`]
+      : []),
     `  latency ${describeChange(perSample.latencyMs, (ms) => `${formatCount(ms)} ms`)}, cost a sample ${describeChange(perSample.costUsd, formatUsd)}`,
   ];
 }
@@ -51,6 +60,7 @@ export function formatComparison({ first, second, rows, notes }: Comparison): st
     `${signed(row.ci95[0])} to ${signed(row.ci95[1])}`,
     row.pValue < 0.001 ? '<0.001' : row.pValue.toFixed(3),
     verdictOf(row),
+    tokenRatio(row),
   ]);
   return [
     `From ${first} to ${second}`,
@@ -59,7 +69,16 @@ export function formatComparison({ first, second, rows, notes }: Comparison): st
     ),
     '',
     table(
-      ['BENCHMARK', 'FIRST', 'SECOND', 'POINTS', '95% INTERVAL', rows.length > 1 ? 'P (HOLM)' : 'P', 'VERDICT'],
+      [
+        'BENCHMARK',
+        'FIRST',
+        'SECOND',
+        'POINTS',
+        '95% INTERVAL',
+        rows.length > 1 ? 'P (HOLM)' : 'P',
+        'VERDICT',
+        'TOKENS',
+      ],
       cells,
     ),
     ...rows.flatMap((row) => detailsOf(row, common)),

@@ -10,6 +10,7 @@ export function formatDryRun({
   gold,
   warnings,
   requests,
+  mostRequests,
   promptTokens,
   estimatedCostUsd: cost,
 }: DryRun): string {
@@ -30,6 +31,11 @@ export function formatDryRun({
     ...(gold ? [`Its gold: ${gold}`] : []),
     '',
     `${requests} requests after the preflight, with about ${promptTokens} prompt tokens.`,
+    ...(mostRequests > requests
+      ? [
+          `Each tool call adds one, up to ${mostRequests} in all. The lower cost has one call a sample, and the higher has all.`,
+        ]
+      : []),
     cost
       ? `Estimated cost: ${formatUsd(cost.typical)} with replies of up to ${TYPICAL_REPLY_TOKENS} tokens, ${formatUsd(cost.atCap)} if all reach the cap.`
       : `Estimated cost: unknown. Add the price of ${model} to configs/prices.yaml.`,

@@ -27,6 +27,8 @@ const COLUMNS = [
   'completionTokens',
   'latencyMs',
   'costUsd',
+  'toolCalls',
+  'toolErrors',
   'question',
   'response',
   'reasoning',

@@ -18,7 +18,7 @@ export function cautionsOf({ status, reason, progress, results, warnings }: RunS
 
 /** How the run was made and what it used. */
 export function factsTable({ runId, status, createdAt, usage }: RunSummary, manifest: Manifest): TextTable {
-  const { model, agent, protocol, scores, version, commit, uncommittedChanges, benchmarks } = manifest;
+  const { model, agent, tool, protocol, scores, version, commit, uncommittedChanges, benchmarks } = manifest;
   const served = [...new Set(model.served.flatMap((backEnd) => backEnd.model ?? []))].join(', ');
   const source = commit ? `, commit ${commit.slice(0, 12)}${uncommittedChanges ? ' with changes' : ''}` : '';
   return {
@@ -28,7 +28,7 @@ export function factsTable({ runId, status, createdAt, usage }: RunSummary, mani
       ['Run', `${runId} (${status})`],
       ['Started', `${createdAt.slice(0, 16).replace('T', ' ')} UTC`],
       ['Model', served && served !== model.requested ? `${model.requested}, served as ${served}` : model.requested],
-      ['Agent and protocol', `${agent}, ${protocol}`],
+      ['Agent and protocol', `${agent}${tool ? ` (${tool.format}, up to ${tool.maxCalls} calls)` : ''}, ${protocol}`],
       ...benchmarks.map(({ name, sampling, dataset }) => [
         name,
         [

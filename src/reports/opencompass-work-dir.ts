@@ -14,7 +14,7 @@ import { formatSummaries, type SummaryRow } from './opencompass-summary.ts';
 
 /** The original Python harness's name for whichever model it runs. Its users' scripts look under it. */
 const MODEL = 'agent0-vllm';
-const ROLES = { system: 'SYSTEM', user: 'HUMAN', assistant: 'BOT' };
+const ROLES = { system: 'SYSTEM', user: 'HUMAN', assistant: 'BOT', tool: 'TOOL' };
 
 /** Called before the run too, so that a folder which cannot be written costs nothing. */
 export function prepareWorkDir(folder: string): void {

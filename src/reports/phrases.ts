@@ -1,4 +1,4 @@
-import type { BenchmarkResult, Scored } from '../runs/result-types.ts';
+import type { BenchmarkResult, Scored, ToolResults } from '../runs/result-types.ts';
 
 export function describeScore({ score, ci95, judgeOnly }: Scored & { judgeOnly?: boolean }): string {
   if (judgeOnly) return 'scored by the judge only';
@@ -6,13 +6,19 @@ export function describeScore({ score, ci95, judgeOnly }: Scored & { judgeOnly?:
   return `${score.toFixed(1)}% (95% interval ${ci95[0].toFixed(1)} to ${ci95[1].toFixed(1)})`;
 }
 
-/** The scores that stand beside a benchmark's own, one phrase each. */
-export function describeOtherScores({ microAverage, standard, judge }: BenchmarkResult): string[] {
+export function describeToolUse({ calls, callsPerSample, errors, errorRate, outOfCalls }: ToolResults): string {
+  const failed = errorRate === null ? '' : `, ${errors} failed (${errorRate.toFixed(1)}%)`;
+  return `${calls} calls, ${callsPerSample.toFixed(2)} a sample${failed}${outOfCalls > 0 ? `; ${outOfCalls} samples ran out of calls` : ''}`;
+}
+
+/** The figures that stand beside a benchmark's score, one phrase each. */
+export function describeOtherScores({ microAverage, standard, judge, tool }: BenchmarkResult): string[] {
   return [
     microAverage && `a harmonic mean over subjects; micro average: ${describeScore(microAverage)}`,
     standard && `standard grader: ${describeScore(standard)}; the two differ on ${standard.disagreements} answers`,
     judge &&
       `judge ${judge.model}: ${describeScore(judge)}; ${judge.correct} of ${judge.samples} right, ${judge.asked} asked, ${judge.errored} errored`,
+    tool && `Python: ${describeToolUse(tool)}`,
   ].filter((phrase) => phrase !== undefined);
 }
 

@@ -13,7 +13,7 @@ import { jsonElement, readAsset, readKatex, renderPage } from './page.ts';
 import { describeCounts, describeOtherScores, describeScope } from './phrases.ts';
 import { COLOURS, intervalPlot, lengthPlot, triesPlot } from './plots.ts';
 import { REPORT_LIMITS, samplesThatFit } from './report-samples.ts';
-import { GROUPS_SHOWN, groupTable, repeatsTable, revisionsTable, type TextTable } from './tables.ts';
+import { GROUPS_SHOWN, groupTable, repeatsTable, revisionsTable, toolTable, type TextTable } from './tables.ts';
 
 function scoreCard(name: string, { score, ci95 }: Scored, lines: string[]): Markup {
   const figure =
@@ -69,6 +69,7 @@ function benchmarkCards(result: AnalyzedResult, lengths: LengthCount[]): (Markup
     return groups.length > 0 && plotCard(table.title, intervalPlot(groups.slice(0, GROUPS_SHOWN)), table);
   };
   const tries = repeatsTable(result);
+  const calls = toolTable(result);
   const curves = [
     { name: 'pass@k', colour: COLOURS.right, points: passAtK },
     { name: 'majority@k', colour: COLOURS.accent, points: majorityAtK },
@@ -78,6 +79,7 @@ function benchmarkCards(result: AnalyzedResult, lengths: LengthCount[]): (Markup
     groupCard('subject', bySubject),
     groupCard('level', byLevel),
     passAtK.length > 0 && result.samples > 0 && plotCard(tries.title, triesPlot(curves), tries),
+    calls.rows.length > 0 && plotCard(calls.title, htmlTable(calls)),
     lengths.length > 0 && plotCard(`${benchmark} by length`, lengthPlot(lengths)),
   ];
 }

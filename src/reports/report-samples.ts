@@ -1,3 +1,4 @@
+import { proseOf } from '../agents/fences.ts';
 import { type Filter, FILTER_NAMES, FILTERS, readSamples, type Sample } from '../runs/samples.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -25,11 +26,13 @@ function shorten(text: string, most: number): string {
 }
 
 function toShown(sample: Sample, { characters }: ReportLimits): ShownSample {
-  const fields = Object.entries(sample)
-    .filter(([, value]) => value !== null)
-    .map(([name, value]) => [name, typeof value === 'string' ? shorten(value, characters) : value]);
+  // A fenced program is shown once, with its output.
+  const turns = sample.turns?.map((turn) => (turn.calls.length > 0 ? { ...turn, text: proseOf([turn.text]) } : turn));
+  const shown = JSON.stringify({ ...sample, turns }, (_, value: unknown) =>
+    typeof value === 'string' ? shorten(value, characters) : (value ?? undefined),
+  );
   return {
-    ...(Object.fromEntries(fields) as Fields),
+    ...(JSON.parse(shown) as Fields),
     kinds: FILTER_NAMES.filter((name) => FILTERS[name](sample)),
   };
 }

@@ -1,5 +1,5 @@
 import type { AnalyzedResult, GroupResult, RunAnalysis, RunSummary, Scored } from '../runs/result-types.ts';
-import { describeCounts, describeScope } from './phrases.ts';
+import { describeCounts, describeScope, describeToolUse } from './phrases.ts';
 
 /** Plain text, which each format escapes in its own way. */
 export interface TextTable {
@@ -17,7 +17,7 @@ export function shortScore({ score, ci95 }: Scored): string {
 
 export function scoreTable({ results, averages }: RunSummary): TextTable {
   const rows = results.flatMap((result) => {
-    const { benchmark, metric, judgeOnly, microAverage, standard, judge } = result;
+    const { benchmark, metric, judgeOnly, microAverage, standard, judge, tool } = result;
     return [
       [
         metric === 'harmonic-mean' ? `${benchmark}, harmonic mean` : benchmark,
@@ -35,6 +35,7 @@ export function scoreTable({ results, averages }: RunSummary): TextTable {
         shortScore(judge),
         `${judge.correct} of ${judge.samples} right, ${judge.asked} asked, ${judge.errored} errored`,
       ],
+      tool && [`${benchmark}, Python`, '', describeToolUse(tool)],
     ].filter((row) => row !== undefined);
   });
   const means = averages.map((average) => [
@@ -66,6 +67,14 @@ export function groupTable(benchmark: string, field: 'subject' | 'level', groups
   };
 }
 
+export function toolTable({ benchmark, tool }: AnalyzedResult): TextTable {
+  return {
+    title: `${benchmark} by tool calls`,
+    head: ['Calls', 'Samples'],
+    rows: (tool?.byCalls ?? []).map(({ calls, samples }) => [String(calls), String(samples)]),
+  };
+}
+
 export function revisionsTable({ earlierRevisions }: RunAnalysis): TextTable {
   return {
     title: 'Scores before rescoring',
@@ -80,6 +89,7 @@ export function revisionsTable({ earlierRevisions }: RunAnalysis): TextTable {
 export function detailTables(analysis: RunAnalysis): TextTable[] {
   const ofBenchmarks = analysis.results.flatMap((result) => [
     repeatsTable(result),
+    toolTable(result),
     groupTable(result.benchmark, 'subject', result.bySubject),
     groupTable(result.benchmark, 'level', result.byLevel),
   ]);

@@ -1,32 +1,37 @@
-import { directRequest } from '../agents/direct.ts';
+import { agentFor } from '../agents/choose.ts';
 import { settingsOf } from '../runs/settings.ts';
 import type { Shard } from '../runs/types.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
+import { replyRow, turnRows } from './episode-rows.ts';
 import { type Job, tasksOf } from './job.ts';
 
-/** Gets the evaluated model's reply for each of a shard's episodes. */
+/** Gets the model's next turn in each of a shard's episodes that is neither over nor waiting for a program. */
 export function answerJob(store: Store, run: Run, shard: Shard): Job {
   const benchmark = settingsOf(run.settings, shard.benchmark);
-  const { repeats } = benchmark;
+  const agent = agentFor(run.settings, benchmark);
+  const keepsTurns = run.settings.tool !== null;
+  const indexOf = ({ task, repeat }: { task: number; repeat: number }): number => task * benchmark.repeats + repeat;
   return {
     noun: 'its samples',
     async missing() {
-      const finished = new Set(
-        (await store.episodes.finished(run.id, shard)).map(({ task, repeat }) => task * repeats + repeat),
-      );
+      const finished = new Set((await store.episodes.finished(run.id, shard)).map(indexOf));
+      const begun = Map.groupBy(keepsTurns ? await store.turns.ofUnfinished(run.id, shard) : [], indexOf);
       return (await tasksOf(store, run, shard))
         .flatMap((task) =>
-          Array.from({ length: repeats }, (_, repeat) => ({
-            task,
-            key: { runId: run.id, benchmark: benchmark.name, task: task.rank, repeat },
-          })),
+          Array.from({ length: benchmark.repeats }, (_, repeat) => {
+            const key = { runId: run.id, benchmark: benchmark.name, task: task.rank, repeat };
+            return { task, key, turns: begun.get(indexOf(key)) ?? [] };
+          }),
         )
-        .filter(({ key }) => !finished.has(key.task * repeats + key.repeat));
+        .filter(({ key, turns }) => !finished.has(indexOf(key)) && turns.at(-1)?.results !== null);
     },
-    request: ({ task, key }) => directRequest(run.settings, benchmark, task, key.repeat),
-    async save({ key }, received) {
-      await store.episodes.saveReply(key, received);
+    request: ({ task, key, turns }) => agent.request(task, key.repeat, turns),
+    async save({ key, turns }, received, request) {
+      const rows = keepsTurns
+        ? turnRows(key, turns, agent.read(received.reply, turns, request), received)
+        : { reply: replyRow(key, received) };
+      await store.episodes.save({ ...rows, charge: received.charge });
       return undefined;
     },
     saveFailures: (failures) => store.episodes.saveFailures(failures),

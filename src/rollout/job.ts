@@ -6,10 +6,13 @@ import type { Received } from '../store/episodes.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import type { EpisodeKey } from '../store/tables.ts';
+import type { StoredTurn } from '../store/turns.ts';
 
 export interface Episode {
   key: EpisodeKey;
   task: StoredTask;
+  /** Its turns so far. */
+  turns: StoredTurn[];
 }
 
 /** The calls that a shard needs of one model. A Round makes them; the job knows what they say and where they go. */
@@ -19,7 +22,7 @@ export interface Job {
   missing(): Promise<Episode[]>;
   request(episode: Episode): Promise<ModelRequest> | ModelRequest;
   /** Saves the reply with its charge. Returns a fault if the reply is of no use. */
-  save(episode: Episode, received: Received): Promise<Fault | undefined>;
+  save(episode: Episode, received: Received, request: ModelRequest): Promise<Fault | undefined>;
   saveFailures(failures: (EpisodeKey & { message: string })[]): Promise<void>;
 }
 

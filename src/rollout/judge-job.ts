@@ -14,7 +14,7 @@ export function judgeJob(store: Store, run: Run, shard: Shard): Job {
     async missing() {
       const tasks = await tasksOf(store, run, shard);
       const keys = await store.judgements.missing(run, judge, shard);
-      return keys.map((key) => ({ key, task: tasks[key.task - shard.firstTask]! }));
+      return keys.map((key) => ({ key, task: tasks[key.task - shard.firstTask]!, turns: [] }));
     },
     async request({ key, task }) {
       return {

@@ -1,5 +1,6 @@
 import { BadInput, unknownName } from '../errors.ts';
 import type { Fault, Reply, Sampling } from '../models/types.ts';
+import { hasResults } from '../runs/settings.ts';
 import type { Adaptations } from '../runs/types.ts';
 import type { Caller } from './caller.ts';
 import { checkEndpoint } from './health.ts';
@@ -15,7 +16,7 @@ const CAP_REFUSED = /max_(completion_|new_)?tokens/i;
 export async function preflight(caller: Caller, { slots }: Lane, acceptModelChange: boolean): Promise<void> {
   const { store, run, target, client, governor } = caller.options;
   governor.forgetLongHold();
-  if (run.saved > 0 && target.preflight) return checkEndpoint(caller, acceptModelChange);
+  if (hasResults(run) && target.preflight) return checkEndpoint(caller, acceptModelChange);
 
   const adaptations: Adaptations = {};
   const isLocal = target.endpoint === null;
@@ -51,12 +52,16 @@ async function negotiate(caller: Caller, sampling: Sampling, adaptations: Adapta
   for (;;) {
     const request = probeRequest(target, sampling, adaptations);
     const { reply, fault } = await sendProbe(caller, request);
+    const sendsStop = request.prompt.api === 'chat' && request.prompt.stop !== undefined;
+    if (sendsStop && reply?.reasoning) adaptations.omitStop = true;
     if (reply) return reply;
     const { maxTokens, temperature } = request.sampling;
     const rejects = (parameter: RegExp): boolean => fault.kind === 'rejected' && parameter.test(fault.message);
 
     if (fault.kind === 'token-field' && !adaptations.tokenField) {
       adaptations.tokenField = 'max_completion_tokens';
+    } else if (sendsStop && rejects(/\bstop\b/i)) {
+      adaptations.omitStop = true;
     } else if (rejects(/temperature/i) && temperature !== undefined && !chosen.includes('temperature')) {
       adaptations.omitTemperature = true;
       await store.notes.warn(
@@ -103,7 +108,9 @@ async function explain(caller: Caller, fault: Fault): Promise<Error> {
       const advice =
         fault.kind === 'not-found'
           ? `Check the model's name, and that the URL (which usually ends in /v1) has the ${api} API.`
-          : 'Change or drop the setting that it names.';
+          : target.tool?.format === 'native' && /tool/i.test(fault.message)
+            ? 'Turn on function calling in the server, or use --tool-format fenced.'
+            : 'Change or drop the setting that it names.';
       return new BadInput(`${where} refused a test request (${fault.message}). ${advice}`);
     }
     case 'overflow':

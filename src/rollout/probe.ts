@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { OUTPUT_FENCE } from '../agents/fences.ts';
+import { PYTHON_FUNCTION } from '../agents/native.ts';
 import type { Fault, FaultKind, Message, ModelRequest, Prompt, Sampling } from '../models/types.ts';
 import type { Adaptations } from '../runs/types.ts';
 import type { Caller, Sent } from './caller.ts';
@@ -13,15 +15,16 @@ export const PROBE_TOKENS = 16;
 
 /** A request with the run's own parameters, and none of its tasks. */
 export function probeRequest(
-  { model, api, systemPrompt }: Target,
+  { model, api, systemPrompt, tool }: Target,
   sampling: Sampling,
   adaptations: Adaptations,
   text = 'Reply with the single word OK.',
 ): ModelRequest {
   const system: Message[] = systemPrompt ? [{ role: 'system', content: systemPrompt }] : [];
+  const toolFields = tool && (tool.format === 'native' ? { tools: [PYTHON_FUNCTION] } : { stop: [OUTPUT_FENCE] });
   const prompt: Prompt =
     api === 'chat'
-      ? { api, messages: [...system, { role: 'user', content: text }] }
+      ? { api, messages: [...system, { role: 'user', content: text }], ...toolFields }
       : { api, text, stop: ['.', '\n\n'] };
   return adapt({ model, prompt, sampling }, adaptations);
 }

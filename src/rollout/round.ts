@@ -32,13 +32,14 @@ export class Round {
     this.lane = lane;
   }
 
-  /** `onAllStarted` is called once every episode has had its turn, so that the shard no longer fills the slots. */
+  /** `onAllStarted` is called once every new episode has had its turn, so that the shard no longer fills the slots. */
   async run(onAllStarted: () => void): Promise<RoundEnd> {
     const { stop } = this.caller.options;
     const missing = await this.job.missing();
     this.total = missing.length;
     const episodes = missing.map((episode) => this.runEpisode(episode).catch((error: unknown) => stop.abort(error)));
-    void this.lane.slots(() => stop.signal.aborted || onAllStarted());
+    const isLaterTurn = missing.length > 0 && missing.every(({ turns }) => turns.length > 0);
+    void this.lane.slots(() => stop.signal.aborted || isLaterTurn || onAllStarted());
     await Promise.all(episodes);
     if (this.saved === this.total) return { kind: 'done' };
 
@@ -90,7 +91,7 @@ export class Round {
       : sent;
     const unusable = await this.caller.keep(async () => {
       if (sent.reply) await this.takeNotes(request, reply);
-      return this.job.save(episode, received);
+      return this.job.save(episode, received, request);
     });
     if (unusable) return unusable;
     this.faults.delete(episode);

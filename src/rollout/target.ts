@@ -1,3 +1,4 @@
+import type { ToolSettings } from '../agents/types.ts';
 import type { EndpointReference } from '../config/endpoints.ts';
 import { JUDGE_SAMPLING } from '../judging/judge.ts';
 import type { Price } from '../models/prices.ts';
@@ -12,6 +13,7 @@ export interface Target {
   endpoint: EndpointReference | null;
   api: 'chat' | 'completions';
   systemPrompt: string | null;
+  tool: ToolSettings | null;
   /** Each distinct set of parameters that it will be sent. */
   samplings: Sampling[];
   /** The parameters that the preflight may not adapt. */
@@ -23,21 +25,22 @@ export interface Target {
 export function targetOf({ settings, limits, preflight, judgePreflight }: Run, role: ModelRole): Target {
   if (role === 'judge') {
     const { model, endpoint } = settings.judge!;
-    const how = { api: 'chat' as const, systemPrompt: null, samplings: [JUDGE_SAMPLING], chosen: [] };
+    const how = { api: 'chat' as const, systemPrompt: null, tool: null, samplings: [JUDGE_SAMPLING], chosen: [] };
     return { role, model, endpoint, ...how, price: limits.judgePrice, preflight: judgePreflight };
   }
-  const { model, endpoint, api, systemPrompt, chosen, benchmarks } = settings;
+  const { model, endpoint, api, systemPrompt, tool, chosen, benchmarks } = settings;
   const samplings = [...new Map(benchmarks.map(({ sampling }) => [JSON.stringify(sampling), sampling])).values()];
-  return { role, model, endpoint, api, systemPrompt, samplings, chosen, price: limits.price, preflight };
+  return { role, model, endpoint, api, systemPrompt, tool, samplings, chosen, price: limits.price, preflight };
 }
 
 export function adapt(
   request: ModelRequest,
-  { tokenField, maxTokens = Infinity, omitTemperature }: Adaptations = {},
+  { tokenField, maxTokens = Infinity, omitTemperature, omitStop }: Adaptations = {},
 ): ModelRequest {
-  const { sampling } = request;
+  const { prompt, sampling } = request;
   return {
     ...request,
+    prompt: omitStop && prompt.api === 'chat' ? { ...prompt, stop: undefined } : prompt,
     tokenField,
     sampling: {
       ...sampling,

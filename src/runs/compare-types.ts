@@ -22,7 +22,7 @@ export interface ComparisonRow {
   pairedTasks: number;
   /** The ids, in the second run, of tasks whose share of right samples rose or fell. Empty for an average. */
   flipped: { better: string[]; worse: string[] };
-  perSample: Record<'promptTokens' | 'completionTokens' | 'latencyMs' | 'costUsd', Change>;
+  perSample: Record<'promptTokens' | 'completionTokens' | 'latencyMs' | 'costUsd' | 'toolCalls', Change>;
   /** What differs between the runs, such as `temperature was 0, now 0.7`. */
   changed: string[];
 }

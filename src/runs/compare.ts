@@ -39,8 +39,7 @@ function underHarmonicMean(pairs: TaskPair[]): Pick<Evidence, 'strata' | 'shares
 /** What `differences` does not cover, because it does not stop a run from being resumed or is known only afterwards. */
 async function circumstancesOf(store: Store, run: Run): Promise<Record<string, string>> {
   const served = new Set((await store.notes.served(run.id)).flatMap(({ model }) => model ?? []));
-  const { agent, protocol } = run.settings;
-  return { agent, protocol, 'served model': [...served].join(', '), grader: (await store.results.grader(run)) ?? '' };
+  return { 'served model': [...served].join(', '), grader: (await store.results.grader(run)) ?? '' };
 }
 
 async function whatDiffers(store: Store, first: Side, second: Side): Promise<string[]> {
@@ -105,6 +104,7 @@ function rowsOf(family: Evidence[], kind: ComparisonRow['kind']): ComparisonRow[
         completionTokens: usageChange(pairs, 'completionTokens'),
         latencyMs: usageChange(pairs, 'latencyMs'),
         costUsd: usageChange(pairs, 'costUsd'),
+        toolCalls: usageChange(pairs, 'toolCalls'),
       },
       changed,
     };

@@ -11,7 +11,7 @@ function digest(examples: object | undefined): string | undefined {
 
 /** The settings that change results, under the names that users know them by. */
 function comparable(settings: RunSettings): Record<string, unknown> {
-  const { model, endpoint, api, protocol, systemPrompt, judge, averages, benchmarks } = settings;
+  const { model, endpoint, api, agent, tool, protocol, systemPrompt, judge, averages, benchmarks } = settings;
   const each = (read: (benchmark: (typeof benchmarks)[number]) => unknown): unknown => {
     const values = benchmarks.map(read);
     return values.every((value) => isDeepStrictEqual(value, values[0])) ? values[0] : values;
@@ -20,6 +20,13 @@ function comparable(settings: RunSettings): Record<string, unknown> {
     model,
     endpoint: endpoint && ('name' in endpoint ? endpoint.name : endpoint.baseUrl),
     api,
+    agent,
+    ...(tool && {
+      'tool-format': tool.format,
+      'max-tool-calls': tool.maxCalls,
+      'tool-timeout (ms)': tool.limits.timeoutMs,
+      'tool-memory-mb': tool.limits.memoryMb,
+    }),
     protocol,
     'system prompt': systemPrompt,
     judge,
@@ -53,6 +60,6 @@ export function differences(before: RunSettings, after: RunSettings): string[] {
     return value === undefined || value === null ? 'unset' : excerpt(JSON.stringify(value), 100);
   };
   return Object.keys(was)
-    .filter((key) => !isDeepStrictEqual(was[key] ?? null, now[key] ?? null))
+    .filter((key) => key in now && !isDeepStrictEqual(was[key] ?? null, now[key] ?? null))
     .map((key) => `${key} was ${show(key, before, was[key])}, now ${show(key, after, now[key])}`);
 }

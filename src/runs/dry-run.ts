@@ -1,4 +1,5 @@
 import { renderPrompt } from '../agents/direct.ts';
+import { OUTPUT_CHARACTERS_SHOWN } from '../agents/tool.ts';
 import { costOf } from '../models/prices.ts';
 import { estimateTokens, promptText } from '../models/tokens.ts';
 import type { Prompt } from '../models/types.ts';
@@ -28,6 +29,8 @@ export interface DryRun {
   warnings: string[];
   /** Still to be sent, the preflight's aside. */
   requests: number;
+  /** If every sample makes all its tool calls. */
+  mostRequests: number;
   promptTokens: number;
   /** Null if the price is unknown. `atCap` is with every reply at its token cap. */
   estimatedCostUsd: { typical: number; atCap: number } | null;
@@ -36,6 +39,7 @@ export interface DryRun {
 export async function dryRun(store: Store, { settings, limits: { price }, stored }: Plan): Promise<DryRun> {
   const requests = episodeCount(settings) - (stored?.saved ?? 0);
   const shareLeft = requests / episodeCount(settings);
+  const mostTurns = (settings.tool?.maxCalls ?? 0) + 1;
   const tokens = { prompt: 0, typical: 0, atCap: 0 };
   const benchmarks: DryRun['benchmarks'] = [];
   let first: Pick<DryRun, 'prompt' | 'gold'> | undefined;
@@ -64,6 +68,11 @@ export async function dryRun(store: Store, { settings, limits: { price }, stored
   }
   const { model, endpoint } = settings;
   const promptTokens = Math.round(tokens.prompt);
+  // Each turn sends the earlier ones again, with their programs' output.
+  const usageOver = (turns: number, replies: number, outputs: number): Parameters<typeof costOf>[1] => ({
+    promptTokens: turns * promptTokens + ((turns * (turns - 1)) / 2) * (replies + requests * outputs),
+    completionTokens: turns * replies,
+  });
   return {
     dryRun: true,
     model,
@@ -72,10 +81,11 @@ export async function dryRun(store: Store, { settings, limits: { price }, stored
     ...first!,
     warnings: settings.benchmarks.flatMap(({ caveats }) => caveats),
     requests,
+    mostRequests: requests * mostTurns,
     promptTokens,
     estimatedCostUsd: price && {
-      typical: costOf(price, { promptTokens, completionTokens: tokens.typical }),
-      atCap: costOf(price, { promptTokens, completionTokens: tokens.atCap }),
+      typical: costOf(price, usageOver(Math.min(2, mostTurns), tokens.typical, 0)),
+      atCap: costOf(price, usageOver(mostTurns, tokens.atCap, estimateTokens(OUTPUT_CHARACTERS_SHOWN))),
     },
   };
 }

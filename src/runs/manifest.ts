@@ -8,7 +8,7 @@ import type { Adaptations, Limits, Provenance } from './types.ts';
 export interface Manifest
   extends
     Provenance,
-    Pick<RunSettings, 'suite' | 'averages' | 'agent' | 'protocol' | 'judge' | 'systemPrompt' | 'benchmarks'> {
+    Pick<RunSettings, 'suite' | 'averages' | 'agent' | 'tool' | 'protocol' | 'judge' | 'systemPrompt' | 'benchmarks'> {
   format: 1;
   runId: string;
   createdAt: string;
@@ -21,7 +21,8 @@ export interface Manifest
 }
 
 export async function manifestOf(store: Store, run: Run): Promise<Manifest> {
-  const { model, endpoint, api, suite, averages, agent, protocol, judge, systemPrompt, benchmarks } = run.settings;
+  const { model, endpoint, api, suite, averages, agent, tool, protocol, judge, systemPrompt, benchmarks } =
+    run.settings;
   return {
     format: 1,
     runId: run.id,
@@ -31,6 +32,7 @@ export async function manifestOf(store: Store, run: Run): Promise<Manifest> {
     suite,
     averages,
     agent,
+    tool,
     protocol,
     judge,
     systemPrompt,

@@ -1,4 +1,4 @@
-import type { TaskRange } from '../store/transcripts.ts';
+import type { TaskRange } from '../store/repository.ts';
 import type { BenchmarkSettings } from './settings-types.ts';
 
 const SAMPLES_PER_PAGE = 1000;

@@ -10,8 +10,9 @@ import type { Store } from '../store/store.ts';
 import { differences } from './differences.ts';
 import { requireBaseline, settleGate } from './gate.ts';
 import { readProvenance } from './provenance.ts';
-import { chooseJudge, chooseModel, episodeCount, resolveSettings } from './settings.ts';
+import { chooseJudge, chooseModel, episodeCount, hasResults, resolveSettings } from './settings.ts';
 import { splitIntoShards } from './sharding.ts';
+import { chooseAgent } from './tool-settings.ts';
 import type { RunSettings } from './settings-types.ts';
 import type { Limits } from './types.ts';
 
@@ -42,6 +43,7 @@ function overlay(stored: RunSettings, input: EvaluateInput): RunSettings {
     model: input.model ? target.model! : stored.model,
     endpoint: (input.baseUrl ?? input.endpoint) ? target.endpoint : stored.endpoint,
     judge: chooseJudge(input, stored.endpoint, {}) ?? stored.judge,
+    ...chooseAgent(input, stored),
     protocol: input.protocol ?? stored.protocol,
     api: input.api ?? stored.api,
     systemPrompt: input.systemPrompt ?? stored.systemPrompt,
@@ -96,7 +98,7 @@ export async function planRun(
 ): Promise<Plan> {
   const found = await store.runs.find(runId);
   // A start that failed before any reply, say over a mistyped model, does not use up its id.
-  const stored = found?.status === 'failed' && found.saved === 0 && namesTasks(input) ? undefined : found;
+  const stored = found?.status === 'failed' && !hasResults(found) && namesTasks(input) ? undefined : found;
   if (!stored) {
     const settings = await resolveSettings(store, input, environment);
     if (!environment.AGENT0_DATABASE_URL && episodeCount(settings) > MOST_SAMPLES_IN_SQLITE) {

@@ -30,6 +30,19 @@ export interface JudgeResult extends SecondOpinion {
   errored: number;
 }
 
+/** Over the finished samples. */
+export interface ToolResults {
+  calls: number;
+  callsPerSample: number;
+  /** Calls that raised, hit a limit or were malformed. */
+  errors: number;
+  /** In percent of the calls. Null if there were none. */
+  errorRate: number | null;
+  /** Samples that asked for a call after their last. */
+  outOfCalls: number;
+  byCalls: { calls: number; samples: number }[];
+}
+
 export interface AverageResult extends Scored {
   name: string;
   /** What it is the mean of: benchmarks, or earlier averages. */
@@ -64,6 +77,7 @@ export interface BenchmarkResult extends Scored {
   /** Under another protocol: the standard grader on the same replies. */
   standard?: StandardResult;
   judge?: JudgeResult;
+  tool?: ToolResults;
 }
 
 export interface GroupResult extends Scored {

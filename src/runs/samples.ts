@@ -1,9 +1,18 @@
+import type { ToolResult } from '../agents/types.ts';
 import type { Outcome } from '../models/types.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import type { TaskRange } from '../store/transcripts.ts';
+import type { TaskRange } from '../store/repository.ts';
+import type { StoredTurn } from '../store/turns.ts';
 import { pagesOf } from './pages.ts';
 import type { BenchmarkSettings } from './settings-types.ts';
+
+export interface SampleTurn {
+  text: string;
+  reasoning: string | null;
+  /** A program that has yet to run has only its code. */
+  calls: ({ code: string } & Partial<ToolResult>)[];
+}
 
 /** One episode with its task and every verdict on it: a row of an export. */
 export interface Sample {
@@ -14,6 +23,7 @@ export interface Sample {
   level: string | null;
   question: string;
   gold: string;
+  /** What is graded. With a tool, that is the model's words outside its programs. */
   response: string | null;
   reasoning: string | null;
   outcome: Outcome | 'errored';
@@ -32,6 +42,10 @@ export interface Sample {
   completionTokens: number | null;
   latencyMs: number | null;
   costUsd: number | null;
+  /** Null without a tool. */
+  toolCalls: number | null;
+  toolErrors: number | null;
+  turns: SampleTurn[] | null;
 }
 
 /** The judge's verdict where there is no rule. */
@@ -47,6 +61,8 @@ export const FILTERS = {
   refused: ({ outcome }) => outcome === 'refused',
   overflow: ({ outcome }) => outcome === 'overflow',
   errored: ({ outcome }) => outcome === 'errored',
+  'used-tool': ({ toolCalls }) => Boolean(toolCalls),
+  'tool-error': ({ toolErrors }) => Boolean(toolErrors),
   'graders-differ': ({ correct, standardCorrect }) => standardCorrect !== null && correct === !standardCorrect,
   'judge-differs': ({ correct, judgeCorrect }) => correct === false && judgeCorrect === true,
   'judge-errored': ({ judgeAsked, judgeCorrect }) => judgeAsked && judgeCorrect === null,
@@ -55,6 +71,10 @@ export const FILTERS = {
 export type Filter = keyof typeof FILTERS;
 
 export const FILTER_NAMES = Object.keys(FILTERS) as Filter[];
+
+function toSampleTurn({ text, reasoning, calls, results }: StoredTurn): SampleTurn {
+  return { text, reasoning, calls: calls.map(({ code }, index) => ({ code, ...results?.[index] })) };
+}
 
 function byEpisode<Row extends { task: number; repeat: number }>(rows: Row[]): Map<string, Row> {
   return new Map(rows.map((row) => [`${row.task}/${row.repeat}`, row]));
@@ -77,6 +97,8 @@ async function* readPage(
   const standards = byEpisode(await transcripts.scores(run, page, 'standard'));
   const judged = byEpisode(run.settings.judge ? await transcripts.verdicts(run, page, 'judge') : []);
   const judgements = byEpisode(await transcripts.judgements(run, page));
+  const { tool } = run.settings;
+  const turns = Map.groupBy(tool ? await store.turns.all(run.id, page) : [], ({ task, repeat }) => `${task}/${repeat}`);
 
   for (const task of await store.datasets.tasks(benchmark.dataset, page.firstTask, page.taskCount)) {
     for (let repeat = 0; repeat < benchmark.repeats; repeat++) {
@@ -113,6 +135,9 @@ async function* readPage(
         completionTokens: reply?.completionTokens ?? null,
         latencyMs: reply?.latencyMs ?? null,
         costUsd: reply?.costUsd ?? null,
+        toolCalls: tool && (reply?.toolCalls ?? null),
+        toolErrors: tool && (reply?.toolErrors ?? null),
+        turns: tool && (turns.get(key) ?? []).map(toSampleTurn),
       };
     }
   }

@@ -2,11 +2,11 @@ import { estimateHarmonicMean } from '../stats/harmonic.ts';
 import { averageOf, type Estimate, estimateAccuracy } from '../stats/interval.ts';
 import { estimatePass, passAll, passAny, triesUpTo } from '../stats/repeats.ts';
 import { sumOf } from '../stats/sums.ts';
-import type { CountedTally } from '../store/results.ts';
+import type { CountedTally, ToolTally } from '../store/results.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import type { Scorer } from '../store/verdicts.ts';
-import type { AverageResult, BenchmarkResult, Scored, ScoredAtK, SecondOpinion } from './result-types.ts';
+import type { AverageResult, BenchmarkResult, Scored, ScoredAtK, SecondOpinion, ToolResults } from './result-types.ts';
 import type { BenchmarkSettings, RunSettings } from './settings-types.ts';
 
 export function percent(share: number): number {
@@ -39,6 +39,19 @@ async function opinionOf(store: Store, run: Run, benchmark: BenchmarkSettings, s
     scored: { ...inPercent(estimate), samples, correct },
     clusters,
     total: (count) => sumOf(tally, (row) => row[count]),
+  };
+}
+
+function toolResults(tally: ToolTally[]): ToolResults {
+  const calls = sumOf(tally, ({ toolCalls, samples }) => toolCalls * samples);
+  const errors = sumOf(tally, (row) => row.errors);
+  return {
+    calls,
+    callsPerSample: calls && calls / sumOf(tally, ({ samples }) => samples),
+    errors,
+    errorRate: calls > 0 ? percent(errors / calls) : null,
+    outOfCalls: sumOf(tally, (row) => row.outOfCalls),
+    byCalls: tally.map(({ toolCalls, samples }) => ({ calls: toolCalls, samples })),
   };
 }
 
@@ -76,6 +89,7 @@ async function resultOf(store: Store, run: Run, benchmark: BenchmarkSettings): P
     const { scored } = await opinionOf(store, run, benchmark, 'standard');
     result.standard = { ...scored, disagreements: await store.results.disagreements(run, name) };
   }
+  if (run.settings.tool) result.tool = toolResults(await store.results.toolUse(run.id, name));
   if (metric === 'harmonic-mean') result.microAverage = inPercent(estimateAccuracy(headline.clusters));
   if (repeats > 1) {
     const curve = (pass: typeof passAny): ScoredAtK[] =>

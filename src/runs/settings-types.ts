@@ -1,3 +1,4 @@
+import type { ToolSettings } from '../agents/types.ts';
 import type { RuleName } from '../benchmarks/types.ts';
 import type { EndpointReference } from '../config/endpoints.ts';
 import type { Tolerance } from '../grading/value.ts';
@@ -45,7 +46,8 @@ export interface RunSettings {
   suite: string | null;
   /** The suite's averages: each is the plain mean of the named benchmarks and earlier averages. */
   averages: Record<string, string[]>;
-  agent: 'direct';
+  agent: 'direct' | 'python';
+  tool: ToolSettings | null;
   protocol: 'standard' | 'opencompass';
   judge: JudgeSettings | null;
   model: string;

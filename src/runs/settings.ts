@@ -14,6 +14,7 @@ import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { resolveBenchmark } from './benchmark-settings.ts';
 import type { BenchmarkSettings, JudgeSettings, RunSettings } from './settings-types.ts';
+import { chooseAgent } from './tool-settings.ts';
 
 export const FIRST_RUN_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const DEFAULT_OPENAI_MODEL = 'gpt-4o-mini';
@@ -94,7 +95,8 @@ function select(input: EvaluateInput, environment: Environment): Selection {
   };
 }
 
-function checkOpenCompass({ api }: EvaluateInput, { definitions }: Selection): void {
+function checkOpenCompass({ api, agent }: EvaluateInput, { definitions }: Selection): void {
+  if (agent === 'python') throw new BadInput('The opencompass protocol has no tool. Leave out --agent or --protocol.');
   if (api === 'completions') throw new BadInput('The opencompass protocol uses the chat API. Leave out --api.');
   const other = definitions.find((definition) => 'data' in definition || !OPENCOMPASS_CONFIGS[definition.name]);
   if (other) {
@@ -111,6 +113,7 @@ export async function resolveSettings(
   environment: Environment,
 ): Promise<RunSettings> {
   const selection = select(input, environment);
+  const agent = chooseAgent(input);
   const { protocol = 'standard' } = input;
   if (protocol === 'opencompass') checkOpenCompass(input, selection);
   const { model, endpoint } = chooseModel(input, environment);
@@ -125,7 +128,7 @@ export async function resolveSettings(
   return {
     suite: input.suite ?? null,
     averages: selection.averages,
-    agent: 'direct',
+    ...agent,
     protocol,
     judge,
     model,
@@ -141,6 +144,11 @@ export async function resolveSettings(
 
 export function episodeCount({ benchmarks }: RunSettings): number {
   return benchmarks.reduce((sum, { tasks, repeats }) => sum + tasks * repeats, 0);
+}
+
+/** Whether it holds anything that was paid for. */
+export function hasResults(run: Run | undefined): boolean {
+  return run !== undefined && run.saved + run.turns > 0;
 }
 
 export function settingsOf({ benchmarks }: RunSettings, name: string): BenchmarkSettings {

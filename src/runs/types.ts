@@ -37,6 +37,8 @@ export interface Provenance {
 export interface Adaptations {
   tokenField?: TokenField;
   omitTemperature?: true;
+  /** The tool loop's stop string is refused, or could cut the model's reasoning short. */
+  omitStop?: true;
   maxTokens?: number;
 }
 

@@ -1,9 +1,8 @@
 import { sql } from 'kysely';
 import type { JudgeSettings } from '../runs/settings-types.ts';
 import type { Shard } from '../runs/types.ts';
-import { inShard } from './episodes.ts';
 import { applyCharges, type Charge } from './ledger.ts';
-import { Repository } from './repository.ts';
+import { inRange, Repository } from './repository.ts';
 import type { Run } from './runs.ts';
 import type { EpisodeKey, Tables } from './tables.ts';
 
@@ -13,7 +12,7 @@ export class Judgements extends Repository {
     return this.db
       .selectFrom('scores')
       .select(['runId', 'benchmark', 'task', 'repeat'])
-      .where(inShard(id, shard))
+      .where(inRange(id, shard))
       .where((where) => where.and({ revision, scorer: 'rule', outcome: 'answered', correct: 0 }))
       .$if(scope === 'undecided', (query) => query.where('decided', '=', 0))
       .where(
@@ -37,7 +36,7 @@ export class Judgements extends Repository {
             .where('judgements.correct', 'is', null),
         )
         .execute();
-      if (charge) await applyCharges(transaction, [charge], 0);
+      if (charge) await applyCharges(transaction, [charge]);
     });
   }
 }

@@ -16,8 +16,8 @@ export type Reserving =
   | { kind: 'busy' } // it may fit once the calls in flight have settled
   | { kind: 'spent'; spentUsd: number };
 
-/** Adds one run's charges to its totals. `saved` counts the episodes that they finished. */
-export async function applyCharges(db: Database, charges: Charge[], saved: number): Promise<void> {
+/** Adds one run's charges to its totals. `saved` counts the episodes that they finished, and `turns` the turns. */
+export async function applyCharges(db: Database, charges: Charge[], { saved = 0, turns = 0 } = {}): Promise<void> {
   const runId = charges[0]?.runId;
   if (runId === undefined) return;
   const total = (read: (charge: Charge) => number): number => charges.reduce((sum, charge) => sum + read(charge), 0);
@@ -25,6 +25,7 @@ export async function applyCharges(db: Database, charges: Charge[], saved: numbe
     .updateTable('runs')
     .set((run) => ({
       saved: run('saved', '+', saved),
+      turns: run('turns', '+', turns),
       requests: run('requests', '+', charges.length),
       promptTokens: run(
         'promptTokens',
@@ -97,6 +98,6 @@ export class Ledger extends Repository {
 
   /** For a reply that belongs to no episode, such as a preflight's. */
   async charge(charge: Charge): Promise<void> {
-    await this.db.transaction().execute((transaction) => applyCharges(transaction, [charge], 0));
+    await this.db.transaction().execute((transaction) => applyCharges(transaction, [charge]));
   }
 }

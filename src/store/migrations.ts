@@ -49,6 +49,7 @@ async function format1(db: Database): Promise<void> {
     abandoned: ['integer', 0],
     revision: ['integer', 0],
     saved: ['bigint', 0],
+    turns: ['bigint', 0],
     requests: ['bigint', 0],
     promptTokens: ['bigint', 0],
     completionTokens: ['bigint', 0],
@@ -65,9 +66,22 @@ async function format1(db: Database): Promise<void> {
     error: 'text?',
     lease: ['bigint', 0],
   });
-  await createTable(db, 'replies', [...episodeKey, 'turn'], {
+  await createTable(db, 'turns', [...episodeKey, 'turn'], {
     ...episode,
     turn: 'integer',
+    promptTokens: 'integer',
+    completionTokens: 'integer',
+    costUsd: 'double precision?',
+    latencyMs: 'integer',
+    savedAt: 'bigint',
+    results: 'text?',
+    said: 'text',
+  });
+  await createTable(db, 'replies', episodeKey, {
+    ...episode,
+    toolCalls: ['integer', 0],
+    toolErrors: ['integer', 0],
+    outOfCalls: ['integer', 0],
     outcome: 'text',
     finishReason: 'text?',
     promptTokens: 'integer',

@@ -1,4 +1,12 @@
+import { type RawBuilder, sql } from 'kysely';
+import type { Shard } from '../runs/types.ts';
 import type { Database } from './tables.ts';
+
+export type TaskRange = Omit<Shard, 'id'>;
+
+export function inRange(runId: string, { benchmark, firstTask, taskCount }: TaskRange): RawBuilder<boolean> {
+  return sql<boolean>`run_id = ${runId} and benchmark = ${benchmark} and task >= ${firstTask} and task < ${firstTask + taskCount}`;
+}
 
 export abstract class Repository {
   protected readonly db: Database;

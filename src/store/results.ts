@@ -25,6 +25,8 @@ export interface LengthCount {
   samples: number;
 }
 
+export type ToolTally = Record<'toolCalls' | 'samples' | 'errors' | 'outOfCalls', number>;
+
 function countWhere(condition: RawBuilder<unknown>): RawBuilder<number> {
   return sql<number>`sum(case when ${condition} then 1 else 0 end)`;
 }
@@ -69,6 +71,22 @@ export class Results extends Repository {
       .groupBy(['metadata', 'samples', 'correct'])
       .execute();
     return rows.map((row) => ({ ...row, metadata: JSON.parse(row.metadata) as Task['metadata'] }));
+  }
+
+  /** How many episodes made each number of tool calls. */
+  toolUse(runId: string, benchmark: string): Promise<ToolTally[]> {
+    return this.db
+      .selectFrom('replies')
+      .select((row) => [
+        'toolCalls',
+        row.fn.countAll<number>().as('samples'),
+        row.fn.sum<number>('toolErrors').as('errors'),
+        row.fn.sum<number>('outOfCalls').as('outOfCalls'),
+      ])
+      .where((where) => where.and({ runId, benchmark }))
+      .groupBy('toolCalls')
+      .orderBy('toolCalls')
+      .execute();
   }
 
   /** Episodes whose calls failed and that have had no reply since. */

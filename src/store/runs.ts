@@ -18,7 +18,16 @@ export type Run = Omit<Row, 'settings' | 'limits' | 'provenance' | 'preflight' |
 
 export type NewRun = Pick<Run, 'id' | 'settings' | 'limits' | 'provenance' | 'schedule'>;
 
-const TABLES_OF_A_RUN = ['shards', 'replies', 'failures', 'scores', 'judgements', 'reservations', 'notes'] as const;
+const TABLES_OF_A_RUN = [
+  'shards',
+  'replies',
+  'turns',
+  'failures',
+  'scores',
+  'judgements',
+  'reservations',
+  'notes',
+] as const;
 
 function fromRow(row: Row): Run {
   return {

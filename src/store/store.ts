@@ -15,6 +15,7 @@ import { Shards } from './shards.ts';
 import { sqliteDialect } from './sqlite.ts';
 import type { Tables } from './tables.ts';
 import { Transcripts } from './transcripts.ts';
+import { Turns } from './turns.ts';
 import { Workers } from './workers.ts';
 
 export interface Store {
@@ -22,6 +23,7 @@ export interface Store {
   runs: Runs;
   shards: Shards;
   episodes: Episodes;
+  turns: Turns;
   results: Results;
   transcripts: Transcripts;
   ledger: Ledger;
@@ -50,6 +52,7 @@ export async function openStore(environment: Environment): Promise<Store> {
     runs: new Runs(db),
     shards: new Shards(db),
     episodes: new Episodes(db),
+    turns: new Turns(db),
     results: new Results(db),
     transcripts: new Transcripts(db),
     ledger: new Ledger(db),

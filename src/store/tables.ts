@@ -45,6 +45,7 @@ export interface Tables {
     /** Which scores count. `rescore` writes the next revision and keeps the earlier ones. */
     revision: Generated<number>;
     saved: Generated<number>;
+    turns: Generated<number>;
     requests: Generated<number>;
     promptTokens: Generated<number>;
     completionTokens: Generated<number>;
@@ -61,8 +62,8 @@ export interface Tables {
     error: Generated<string | null>;
     lease: Generated<number>;
   };
+  /** One row for each finished episode. With turns, it has their totals and the text that is graded. */
   replies: EpisodeKey & {
-    turn: number;
     outcome: Outcome;
     content: string;
     reasoning: string | null;
@@ -76,6 +77,20 @@ export interface Tables {
     servedModel: string | null;
     provider: string | null;
     fingerprint: string | null;
+    savedAt: number;
+    toolCalls: number;
+    toolErrors: number;
+    outOfCalls: Flag;
+  };
+  turns: EpisodeKey & {
+    turn: number;
+    said: Json;
+    /** Null while its programs have yet to run. */
+    results: Json | null;
+    promptTokens: number;
+    completionTokens: number;
+    costUsd: number | null;
+    latencyMs: number;
     savedAt: number;
   };
   failures: EpisodeKey & { message: string };

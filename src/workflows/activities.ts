@@ -1,6 +1,7 @@
 import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
 import type { ModelActivities } from '../activities/models.ts';
 import type { RunActivities } from '../activities/runs.ts';
+import type { SandboxActivities } from '../activities/sandbox.ts';
 import type { ScheduleActivities } from '../activities/schedules.ts';
 import { TASK_QUEUES } from './messages.ts';
 
@@ -22,6 +23,11 @@ export const { prepareRun, beginPass, acknowledge, score, failShard, abandonCall
 export const { preflight, callModel, callJudge } = proxyActivities<ModelActivities>({
   ...options,
   taskQueue: TASK_QUEUES.models,
+});
+
+export const { preflightSandbox, runPython } = proxyActivities<SandboxActivities>({
+  ...options,
+  taskQueue: TASK_QUEUES.sandbox,
 });
 
 export const { awaitPermission, createFiring, timesSkipped } = proxyActivities<ScheduleActivities>({

@@ -10,7 +10,7 @@ import {
 import type { Pass } from '../activities/runs.ts';
 import type { RunSummary } from '../runs/result-types.ts';
 import type { RunState } from '../runs/types.ts';
-import { abandonCalls, acknowledge, beginPass, preflight, prepareRun, report } from './activities.ts';
+import { abandonCalls, acknowledge, beginPass, preflight, preflightSandbox, prepareRun, report } from './activities.ts';
 import { alertFor, raise } from './alert.ts';
 import { Board } from './board.ts';
 import { Control, type Request, type Wish } from './control.ts';
@@ -131,9 +131,14 @@ class Evaluation {
   private async preflightAndRollOut(pass: Pass, { acceptModelChange }: Request): Promise<Ending> {
     const { runId, board } = this;
     if (pass.shards.length === 0) return { kind: 'done' };
-    for (const role of pass.judged ? (['model', 'judge'] as const) : (['model'] as const)) {
+    const checks = [
+      pass.usesTool && (() => preflightSandbox(runId)),
+      () => preflight({ runId, role: 'model', acceptModelChange }),
+      pass.judged && (() => preflight({ runId, role: 'judge', acceptModelChange })),
+    ];
+    for (const round of checks.filter((check) => check !== false)) {
       const checked = await keepTrying({
-        round: () => preflight({ runId, role, acceptModelChange }),
+        round,
         retryForMs: pass.limits.retryForMs,
         onWait: (waitingFor) => board.update({ shard: 'preflight', waitingFor }),
       });

@@ -6,9 +6,10 @@ import {
   setCurrentDetails,
   workflowInfo,
 } from '@temporalio/workflow';
+import type { ShardReference } from '../activities/runs.ts';
 import type { Patience } from '../rollout/patience.ts';
-import type { Pause } from '../rollout/round-end.ts';
-import { callJudge, callModel, score } from './activities.ts';
+import type { Pause, RoundEnd } from '../rollout/round-end.ts';
+import { callJudge, callModel, runPython, score } from './activities.ts';
 import { failure } from './failures.ts';
 import { type Ending, keepTrying } from './keep-trying.ts';
 import { asCode } from './markdown.ts';
@@ -20,20 +21,35 @@ export interface ShardInput {
   runId: string;
   shard: string;
   judged: boolean;
+  usesTool: boolean;
   retryForMs: number;
   patience?: Patience;
 }
 
 /** Calls the model for a shard's missing episodes, scores them, and asks the judge. It fails if its retries run out. */
 export async function shard(input: ShardInput): Promise<{ kind: 'done' } | Pause> {
-  let ending = await callAndScore(input, callModel, !input.judged);
+  let ending = await callAndScore(input, input.usesTool ? takeTurns : callModel, !input.judged);
   if (ending.kind === 'done' && input.judged) ending = await callAndScore(input, callJudge, true);
   if (ending.kind === 'gave-up') throw failure(ending.reason, ending.outage ? 'Outage' : 'SamplesErrored');
   return ending;
 }
 
+/** The tool loop, for all of a shard's episodes at once. Those whose calls fail do not hold up the others. */
+async function takeTurns(reference: ShardReference): Promise<RoundEnd> {
+  for (;;) {
+    const called = await callModel(reference);
+    if (called.kind !== 'done' && called.kind !== 'failing') return called;
+    const programs = await runPython(reference);
+    if (programs.kind !== 'ran') return programs.kind === 'done' ? called : programs;
+  }
+}
+
 /** Whatever is saved gets its score before the shard waits or ends, so a run at rest shows all that it has. */
-async function callAndScore(input: ShardInput, call: typeof callModel, isLastStep: boolean): Promise<Ending> {
+async function callAndScore(
+  input: ShardInput,
+  call: (shard: ShardReference) => Promise<RoundEnd>,
+  isLastStep: boolean,
+): Promise<Ending> {
   const { runId, shard: id } = input;
   const scoreSaved = (complete: boolean): Promise<void> =>
     CancellationScope.nonCancellable(() => score({ runId, shard: id, complete }));

@@ -71,7 +71,7 @@ export async function startEndpoint(script: Script = () => {}, latencyMs = 0) {
       if (request.method === 'GET') return void response.end(JSON.stringify({ data: endpoint.models }));
       const body = JSON.parse(await readText(request));
       const prompt: string = body.prompt ?? body.messages.at(-1).content;
-      const task = Number(/Double (\d+)\./.exec(prompt)?.[1]) || undefined;
+      const task = Number(/Double (\d+)\./.exec(`${prompt} ${JSON.stringify(body.messages)}`)?.[1]) || undefined;
       attempts.set(task, (attempts.get(task) ?? 0) + 1);
       const call: Call = {
         path: request.url!,

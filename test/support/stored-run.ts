@@ -5,6 +5,7 @@ import { DatabaseSync } from 'node:sqlite';
 import type { Task } from '../../src/benchmarks/types.ts';
 import { grade } from '../../src/grading/grade.ts';
 import type { Outcome } from '../../src/models/types.ts';
+import { replyRow } from '../../src/rollout/episode-rows.ts';
 import { readProvenance } from '../../src/runs/provenance.ts';
 import type { BenchmarkSettings, RunSettings } from '../../src/runs/settings-types.ts';
 import type { RunStatus } from '../../src/runs/types.ts';
@@ -70,6 +71,7 @@ export async function storeRun(
     suite: null,
     averages: {},
     agent: 'direct',
+    tool: null,
     protocol: 'standard',
     judge: null,
     model: 'scripted',
@@ -112,7 +114,7 @@ export async function storeRun(
         }
         const usage = { promptTokens: 20, cachedTokens: 0, completionTokens: tokens, estimated: false };
         const served = { model: settings.model, provider: null, fingerprint: null };
-        await store.episodes.saveReply(key, {
+        const received = {
           reply: {
             outcome,
             content,
@@ -126,7 +128,8 @@ export async function storeRun(
           latencyMs: 10 * tokens,
           receivedAt: Date.now(),
           charge: { runId, usage, costUsd: (20 + tokens) / 1e6, reservation: undefined },
-        });
+        };
+        await store.episodes.save({ reply: replyRow(key, received), charge: received.charge });
         const { correct, decided, extracted, reason } = grade(task.answer, outcome === 'answered' ? content : '');
         const score = {
           ...key,

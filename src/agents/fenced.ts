@@ -1,0 +1,51 @@
+import type { Message, Prompt, Reply } from '../models/types.ts';
+import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
+import { assistantMessage, directRequest } from './direct.ts';
+import { afterOutputFence, OUTPUT_FENCE, readFences } from './fences.ts';
+import { callsLeft } from './tool.ts';
+import type { Agent, Move, ToolSettings, Turn } from './types.ts';
+
+const NO_CALLS_LEFT = 'No more programs will be run. Give your final answer.';
+
+function outputBlock({ results }: Turn): string {
+  return OUTPUT_FENCE + afterOutputFence(results![0]!.output);
+}
+
+/** A base model writes one continuous text. In a chat, each output is the user's next message. */
+function continued(prompt: Prompt, turns: Turn[], tool: ToolSettings): Prompt {
+  if (prompt.api === 'completions') {
+    const thought = ({ reasoning }: Turn): string => (reasoning ? `<think>\n${reasoning}\n</think>\n\n` : '');
+    const soFar = turns.map((turn) => `${thought(turn)}${turn.text}\n${outputBlock(turn)}`).join('');
+    return { ...prompt, text: prompt.text + soFar, stop: [OUTPUT_FENCE, ...prompt.stop] };
+  }
+  const exchanges = turns.flatMap((turn, index): Message[] => [
+    assistantMessage(turn),
+    { role: 'user', content: outputBlock(turn) + (index + 1 === tool.maxCalls ? NO_CALLS_LEFT : '') },
+  ]);
+  return { ...prompt, messages: [...prompt.messages, ...exchanges], stop: [OUTPUT_FENCE] };
+}
+
+export function readFencedReply(
+  { content, outcome }: Pick<Reply, 'content' | 'outcome'>,
+  turns: Turn[],
+  tool: ToolSettings,
+): Move {
+  const { own, program, throughProgram, afterProgram, asksForOutput, unclosed } = readFences(content);
+  if (program === null || outcome === 'refused' || (unclosed && outcome === 'truncated' && !asksForOutput))
+    return { text: own, calls: [] };
+  // Before any program has run, an answer that follows one rests on an imagined result. Later it is a summing up.
+  if (turns.length > 0 && !asksForOutput && afterProgram.includes('\\boxed')) return { text: own, calls: [] };
+  if (callsLeft(tool, turns) === 0) return { text: own, calls: [], outOfCalls: true };
+  return { text: throughProgram, calls: [{ code: program }] };
+}
+
+/** The paper's loop, on text. */
+export function fencedAgent(settings: RunSettings, benchmark: BenchmarkSettings, tool: ToolSettings): Agent {
+  return {
+    request(task, repeat, turns) {
+      const request = directRequest(settings, benchmark, task, repeat);
+      return { ...request, prompt: continued(request.prompt, turns, tool) };
+    },
+    read: (reply, turns) => readFencedReply(reply, turns, tool),
+  };
+}

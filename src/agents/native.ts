@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { excerpt } from '../errors.ts';
+import type { FunctionCall, Message } from '../models/types.ts';
+import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
+import { assistantMessage, directRequest, renderMessages } from './direct.ts';
+import { readFences } from './fences.ts';
+import { callsLeft } from './tool.ts';
+import type { Agent, ToolCall, ToolSettings, Turn } from './types.ts';
+
+export const PYTHON_FUNCTION = {
+  type: 'function',
+  function: {
+    name: 'python',
+    description: 'Runs a Python program in a fresh sandbox, and returns what it printed.',
+    parameters: {
+      type: 'object',
+      properties: { code: { type: 'string', description: 'The whole program' } },
+      required: ['code'],
+      additionalProperties: false,
+    },
+  },
+};
+
+const pythonArguments = z.object({ code: z.string() });
+
+function toToolCall(native: FunctionCall, isAllowed: boolean): ToolCall {
+  const { name, arguments: given } = native.function;
+  let code: string;
+  try {
+    ({ code } = pythonArguments.parse(JSON.parse(given)));
+  } catch {
+    // Servers parse the arguments of earlier calls, and would refuse the rest of the episode.
+    const mended = { ...native, function: { name, arguments: '{}' } };
+    return { code: given, native: mended, objection: 'The arguments must be JSON of the form {"code": "print(1)"}.' };
+  }
+  if (name !== PYTHON_FUNCTION.function.name)
+    return { code, native, objection: `There is no tool "${excerpt(name, 80)}". The only one is "python".` };
+  return isAllowed ? { code, native } : { code, native, objection: 'Not run: no tool calls are left.' };
+}
+
+function exchange(turn: Turn): Message[] {
+  const natives = turn.calls.map(({ native }) => native!);
+  return [
+    { ...assistantMessage(turn), tool_calls: natives },
+    ...natives.map(({ id }, index): Message => ({
+      role: 'tool',
+      tool_call_id: id,
+      content: turn.results![index]!.output,
+    })),
+  ];
+}
+
+/** The same loop through the chat API's function calling. */
+export function nativeAgent(settings: RunSettings, benchmark: BenchmarkSettings, tool: ToolSettings): Agent {
+  return {
+    request: (task, repeat, turns) => ({
+      ...directRequest(settings, benchmark, task, repeat),
+      prompt: {
+        api: 'chat',
+        messages: [...renderMessages(settings, benchmark, task), ...turns.flatMap(exchange)],
+        tools: [PYTHON_FUNCTION],
+        toolChoice: callsLeft(tool, turns) > 0 ? undefined : 'none',
+      },
+    }),
+    read({ content, outcome, functionCalls = [] }, turns) {
+      const left = callsLeft(tool, turns);
+      const text = readFences(content).own;
+      if (functionCalls.length === 0 || outcome !== 'answered') return { text, calls: [] };
+      if (left <= 0) return { text, calls: [], outOfCalls: true };
+      const named = functionCalls.map((call, index) => ({ ...call, id: call.id || `call_${turns.length}_${index}` }));
+      return { text, calls: named.map((call, index) => toToolCall(call, index < left)) };
+    },
+  };
+}

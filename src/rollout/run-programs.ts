@@ -1,0 +1,103 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { resultOf } from '../agents/tool.ts';
+import type { ToolCall, ToolResult } from '../agents/types.ts';
+import { excerpt } from '../errors.ts';
+import type { Shard } from '../runs/types.ts';
+import { type Sandbox, SandboxFault, type SandboxLimits } from '../sandbox/types.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import type { StoredTurn } from '../store/turns.ts';
+import type { RoundEnd } from './round-end.ts';
+
+const TRIES_PER_ROUND = 3;
+const BACKOFF_MS = 100;
+
+/** A worker's way to its sandbox, for one activity. */
+export interface Bench {
+  store: Store;
+  sandbox: Sandbox;
+  run: Run;
+  signal: AbortSignal;
+}
+
+/** `ran` means that some episodes can now take their next turn. */
+export type ProgramsEnd = RoundEnd | { kind: 'ran' };
+
+async function runCall(
+  { sandbox, signal }: Bench,
+  { code, objection }: ToolCall,
+  limits: SandboxLimits,
+): Promise<ToolResult> {
+  if (objection) return { status: 'not-run', limit: null, output: objection };
+  for (let tries = 1; ; tries++) {
+    try {
+      return resultOf(await sandbox.run(code, limits, signal), limits);
+    } catch (error) {
+      if (!(error instanceof SandboxFault) || tries === TRIES_PER_ROUND) throw error;
+      await sleep(BACKOFF_MS * tries, undefined, { signal });
+    }
+  }
+}
+
+/** Runs a trivial program. One that fails says nothing of any model, so it counts as an outage too. */
+export async function checkSandbox(bench: Bench): Promise<RoundEnd> {
+  const down = (why: string): RoundEnd => ({
+    kind: 'outage',
+    reason: `the sandbox to work (${excerpt(why, 300)})`,
+    progressed: false,
+  });
+  try {
+    const { output } = await runCall(bench, { code: 'print(6 * 7)' }, bench.run.settings.tool!.limits);
+    return output === '42' ? { kind: 'done' } : down(`a test program gave: ${output}`);
+  } catch (error) {
+    if (error instanceof SandboxFault) return down(error.message);
+    throw error;
+  }
+}
+
+/** Runs the programs that a shard's episodes are waiting for, and saves each turn's results as they come. */
+export async function runPrograms(bench: Bench, shard: Shard): Promise<ProgramsEnd> {
+  const { store, sandbox, run } = bench;
+  const waiting = await store.turns.awaitingResults(run.id, shard);
+  const faults: { turn: StoredTurn; message: string }[] = [];
+  const saving: Promise<void>[] = [];
+  let check: Promise<RoundEnd> | undefined;
+
+  // Twice the capacity keeps the sandbox busy, and leaves other shards a place in its queue.
+  await pLimit(2 * sandbox.capacity).map(waiting, async (turn) => {
+    if (check && (await check).kind !== 'done') return;
+    try {
+      const results: ToolResult[] = [];
+      for (const call of turn.calls) results.push(await runCall(bench, call, run.settings.tool!.limits));
+      const saved = store.turns.saveResults(turn, results);
+      saved.catch(() => {}); // awaited below
+      saving.push(saved);
+    } catch (error) {
+      if (!(error instanceof SandboxFault)) throw error;
+      faults.push({ turn, message: `the sandbox failed: ${excerpt(error.message, 300)}` });
+      await (check = checkSandbox(bench));
+    }
+  });
+  await Promise.all(saving);
+  if (saving.length > 0) return { kind: 'ran' };
+  if (!check) return { kind: 'done' };
+
+  const checked = await check;
+  if (checked.kind !== 'done') return checked;
+  await store.episodes.saveFailures(
+    faults.map(({ turn: { runId, benchmark, task, repeat }, message }) => ({
+      runId,
+      benchmark,
+      task,
+      repeat,
+      message,
+    })),
+  );
+  return {
+    kind: 'failing',
+    reason: `${faults.length} of its programs could not be run (${faults[0]!.message})`,
+    progressed: false,
+    final: false,
+  };
+}

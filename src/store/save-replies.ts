@@ -1,0 +1,69 @@
+import type { StoredReply } from './episodes.ts';
+import { applyCharges, type Charge } from './ledger.ts';
+import type { Database, EpisodeKey } from './tables.ts';
+import { type StoredTurn, toTurnRow } from './turns.ts';
+
+/** One paid reply: a turn, a finished episode, or both. */
+export interface Saving {
+  turn?: StoredTurn;
+  reply?: StoredReply;
+  charge: Charge;
+}
+
+const EPISODE = ['benchmark', 'task', 'repeat'] as const;
+
+function nameOf({ benchmark, task, repeat, turn }: Omit<EpisodeKey, 'runId'> & { turn?: number }): string {
+  return [benchmark, task, repeat, turn].join();
+}
+
+/** Those of the savings whose row was inserted. Each name is won once. */
+function winners(savings: Saving[], part: 'turn' | 'reply', inserted: Parameters<typeof nameOf>[0][]): Saving[] {
+  const names = new Set(inserted.map(nameOf));
+  return savings.filter((saving) => names.delete(nameOf(saving[part]!)));
+}
+
+async function insertTurns(db: Database, savings: Saving[]): Promise<Saving[]> {
+  if (savings.length === 0) return [];
+  const insert = db.insertInto('turns').values(savings.map(({ turn }) => toTurnRow(turn!)));
+  const inserted = insert.onConflict((conflict) => conflict.doNothing()).returning([...EPISODE, 'turn']);
+  return winners(savings, 'turn', await inserted.execute());
+}
+
+async function insertReplies(db: Database, savings: Saving[]): Promise<Saving[]> {
+  if (savings.length === 0) return [];
+  const insert = db.insertInto('replies').values(savings.map(({ reply }) => reply!));
+  return winners(
+    savings,
+    'reply',
+    await insert
+      .onConflict((conflict) => conflict.doNothing())
+      .returning(EPISODE)
+      .execute(),
+  );
+}
+
+/** A commit whose answer was lost with the connection is sent again, and must not be charged again. */
+async function wasResent(db: Database, { turn, reply }: Saving): Promise<boolean> {
+  const { runId, benchmark, task, repeat, savedAt, latencyMs } = (turn ?? reply)!;
+  const same = db
+    .selectFrom(turn ? 'turns' : 'replies')
+    .select('task')
+    .where((where) => where.and({ runId, benchmark, task, repeat, savedAt, latencyMs }));
+  return (await same.executeTakeFirst()) !== undefined;
+}
+
+/** Saves one run's replies with their charges. The first write of a key wins; a second was paid for all the same. */
+export async function saveReplies(db: Database, savings: Saving[]): Promise<void> {
+  const turns = await insertTurns(
+    db,
+    savings.filter(({ turn }) => turn),
+  );
+  // Only the turn that won may end its episode.
+  const ending = [...turns.filter(({ reply }) => reply), ...savings.filter(({ turn }) => !turn)];
+  const replies = await insertReplies(db, ending);
+
+  const won = new Set([...turns, ...replies]);
+  const charges: Charge[] = [];
+  for (const saving of savings) if (won.has(saving) || !(await wasResent(db, saving))) charges.push(saving.charge);
+  await applyCharges(db, charges, { saved: replies.length, turns: turns.length });
+}

@@ -1,0 +1,68 @@
+import { sql } from 'kysely';
+import type { ToolResult, Turn } from '../agents/types.ts';
+import { Batcher } from './batcher.ts';
+import { inRange, Repository, ROWS_PER_INSERT, type TaskRange } from './repository.ts';
+import type { EpisodeKey, Tables } from './tables.ts';
+
+type Row = Tables['turns'];
+export type TurnKey = EpisodeKey & { turn: number };
+export type StoredTurn = Omit<Row, 'said' | 'results'> & Turn;
+
+export function toTurnRow({
+  text,
+  calls,
+  outOfCalls,
+  tokens,
+  reasoning,
+  reasoningField,
+  results,
+  ...row
+}: StoredTurn): Row {
+  const said = JSON.stringify({ text, calls, outOfCalls, tokens, reasoning, reasoningField });
+  return { ...row, said, results: results && JSON.stringify(results) };
+}
+
+function fromRow({ said, results, ...row }: Row): StoredTurn {
+  return { ...row, ...(JSON.parse(said) as Turn), results: JSON.parse(results ?? 'null') as Turn['results'] };
+}
+
+/** The turns of episodes that can have several, and what their programs printed. `Episodes` writes the turns. */
+export class Turns extends Repository {
+  private readonly batcher = new Batcher<{ key: TurnKey; results: ToolResult[] }>(ROWS_PER_INSERT, (batch) =>
+    this.db.transaction().execute(async (transaction) => {
+      for (const { key, results } of batch) {
+        await sql`update turns set results = ${JSON.stringify(results)} where results is null and
+          (run_id, benchmark, task, repeat, turn) = (${key.runId}, ${key.benchmark}, ${key.task}, ${key.repeat}, ${key.turn})
+        `.execute(transaction);
+      }
+    }),
+  );
+
+  all(runId: string, range: TaskRange): Promise<StoredTurn[]> {
+    return this.read(runId, range, sql`1 = 1`);
+  }
+
+  ofUnfinished(runId: string, range: TaskRange): Promise<StoredTurn[]> {
+    const unfinished = sql<boolean>`not exists (select 1 from replies r where
+      (r.run_id, r.benchmark, r.task, r.repeat) = (turns.run_id, turns.benchmark, turns.task, turns.repeat))`;
+    return this.read(runId, range, unfinished);
+  }
+
+  awaitingResults(runId: string, range: TaskRange): Promise<StoredTurn[]> {
+    return this.read(runId, range, sql`results is null`);
+  }
+
+  /** The first write wins, since the model may already have been shown it. */
+  saveResults(key: TurnKey, results: ToolResult[]): Promise<void> {
+    return this.batcher.add({ key, results });
+  }
+
+  private async read(
+    runId: string,
+    range: TaskRange,
+    condition: ReturnType<typeof sql<boolean>>,
+  ): Promise<StoredTurn[]> {
+    const query = this.db.selectFrom('turns').selectAll().where(inRange(runId, range)).where(condition);
+    return (await query.orderBy('task').orderBy('repeat').orderBy('turn').execute()).map(fromRow);
+  }
+}
