@@ -124,7 +124,7 @@ it('reports programs and outputs, and compares the gain with its cost in tokens'
     ],
   });
   const { stdout } = await agent0.run('compare', 'direct', 'tool');
-  expect(stdout).toMatch(/75\.0\s+100\.0\s+\+25\.0.*×\d+\.\d\d/);
+  expect(stdout).toMatch(/75\.0%\s+100\.0%\s+\+25\.0.*×\d+\.\d\d/);
   expect(stdout).toMatch(/tool calls a sample: 0\.00 → 2\.00/);
 });
 
@@ -143,14 +143,16 @@ it.skipIf(!hasBrowser)('shows programs and outputs as text in a browser (needs c
 
 it("retries a sandbox's faults, and neither shows nor scores them", async () => {
   let requests = 0;
-  const remote = createServer(async (request, response) => {
-    const { code } = (await json(request)) as { code: string };
-    // The check at the start goes through. Then come an outage, and faults that pass.
-    if (++requests > 1 && (requests < 30 || requests % 3 === 0)) return void response.writeHead(500).end('FAULT');
-    const [, left, right] = /print\((\d+) \* (\d+)\)/.exec(code)!;
-    const result = { status: 'Finished', return_code: 0, stdout: `${left * right}\n`, stderr: '' };
-    response.end(JSON.stringify({ status: 'Success', run_result: result }));
-  });
+  const remote = createServer(
+    (request, response) =>
+      void json(request).then(({ code }) => {
+        // The check at the start goes through. Then come an outage, and faults that pass.
+        if (++requests > 1 && (requests < 30 || requests % 3 === 0)) return void response.writeHead(500).end('FAULT');
+        const [, left, right] = /print\((\d+) \* (\d+)\)/.exec(code)!;
+        const result = { status: 'Finished', return_code: 0, stdout: `${left * right}\n`, stderr: '' };
+        response.end(JSON.stringify({ status: 'Success', run_result: result }));
+      }),
+  );
   await once(remote.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void remote.close());
   const own = freshInstallation({ AGENT0_SANDBOX_URLS: `http://127.0.0.1:${(remote.address() as AddressInfo).port}` });
@@ -180,9 +182,9 @@ it('repeats no finished turn after kill -9 in mid-episode', async () => {
 
 it.skipIf(!hasShared)("replays ToRA-70B's trajectories, running their programs (needs ../shared)", async () => {
   const recorded = rowsOf(readFileSync(join(SHARED, 'recorded/tora/gsm8k.tora-70b.jsonl'), 'utf8')).map(
-    ({ idx, question, gt, code }) => {
+    ({ idx, question, gt, code, pred }) => {
       const [, program, output, rest = ''] = /^([^]*?)(?:```output\n([^]*?)\n```\n?([^]*))?$/.exec(code[0])!;
-      return { id: String(idx), question: question.trim(), answer: gt, program, output, rest };
+      return { id: String(idx), question: question.trim(), answer: gt, published: pred[0], program, output, rest };
     },
   );
   const endpoint = await startEndpoint((call) => {
@@ -195,12 +197,19 @@ it.skipIf(!hasShared)("replays ToRA-70B's trajectories, running their programs (
   );
   const { json: run } = await agent0.evaluate(endpoint, 1, '--dataset', dataset, '--run-id', 'tora', ...PYTHON);
   const samples = await samplesOf('tora');
+  const idsOf = (some) => some.map(({ taskId }) => Number(taskId)).sort((left, right) => left - right);
   const differing = samples.filter(({ taskId, turns }) => turns[0].calls[0]?.output !== recorded[taskId].output);
-  console.log(
-    run.results[0],
-    differing.map(({ taskId, turns }) => [taskId, turns[0].calls[0]?.output, recorded[taskId].output]),
-  );
-  expect(differing.length).toBeLessThanOrEqual(0.01 * recorded.length);
-  expect(run.results[0].correct).toBeGreaterThanOrEqual(1103);
-  expect(run.results[0].correct).toBeLessThanOrEqual(1112);
+  expect(idsOf(differing)).toEqual([146, 587, 881]);
+  expect(run.results[0].correct).toBe(1108);
+
+  // ToRA's own rule also accepts a hundred times the gold and a hundredth of it, to one part in 10,000.
+  const toNumber = (text: string) => Number(text.replaceAll(',', '') || NaN);
+  const isPublishedRight = ({ published, answer }) =>
+    [1, 100, 0.01].some(
+      (factor) =>
+        Math.abs(toNumber(published) - factor * toNumber(answer)) <= 1e-4 * Math.abs(factor * toNumber(answer)),
+    );
+  expect(recorded.filter(isPublishedRight)).toHaveLength(1112);
+  const disputed = samples.filter(({ taskId, correct }) => correct !== isPublishedRight(recorded[taskId]));
+  expect(idsOf(disputed)).toEqual([118, 288, 630, 718]);
 });
