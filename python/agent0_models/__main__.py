@@ -1,4 +1,7 @@
-"""`python -m agent0_models --model NAME`: loads a model and serves it on loopback."""
+"""`python -m agent0_models --model NAME`: loads a model and serves it on loopback.
+
+With `--versions` it starts empty, and serves the versions that it is then given, each under its own name.
+"""
 
 import argparse
 import logging
@@ -19,9 +22,11 @@ def positive_integer(text: str) -> int:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="agent0_models", description="Serve a causal language model on loopback.")
-    parser.add_argument("--model", required=True, help="a Hugging Face model id or a folder")
+    served = parser.add_mutually_exclusive_group(required=True)
+    served.add_argument("--model", help="a Hugging Face model id or a folder")
+    served.add_argument("--versions", action="store_true", help="serve what PUT /versions/NAME loads")
     parser.add_argument("--port", type=int, default=0, help="default: a free port")
-    parser.add_argument("--max-batch-rows", type=positive_integer, default=64, help="default: 64")
+    parser.add_argument("--max-batch-rows", type=positive_integer, help="default: 64, or 256 for a tiny model")
     parser.add_argument("--max-batch-tokens", type=positive_integer, help="default: as many as fit in the cache budget")
     return parser.parse_args()
 
@@ -38,20 +43,17 @@ def run(arguments: argparse.Namespace, parent: Parent) -> None:
     from agent0_models.model.source import find_model
 
     listener = listen(arguments.port)
-    source = find_model(arguments.model)
+    source = None if arguments.versions else find_model(arguments.model)
 
     from agent0_models.api.app import create_app
     from agent0_models.api.server import serve_in_background
-    from agent0_models.model.loading import load_model
-    from agent0_models.sampling.engine import Engine
+    from agent0_models.sampling.versions import Versions
 
-    model = load_model(source)
-    engine = Engine(model, arguments.max_batch_rows, arguments.max_batch_tokens)
-    app = create_app(model, engine, os.environ.get("AGENT0_MODEL_SERVICE_KEY"))
+    versions = Versions(arguments.max_batch_rows, arguments.max_batch_tokens, only=source)
+    app = create_app(versions, os.environ.get("AGENT0_MODEL_SERVICE_KEY"))
     serve_in_background(app, listener)
     parent.report_ready(f"http://127.0.0.1:{listener.getsockname()[1]}/v1")
-    # On the thread that loaded the model: another would start a second OpenMP pool, which slows both.
-    engine.run_forever()
+    versions.run_forever()
 
 
 def main() -> None:

@@ -1,10 +1,12 @@
-"""The link to the process that started the service: one line out, and an exit when it goes away."""
+"""The link to the process that started the service: lines of JSON each way, and an exit when it goes away."""
 
 import json
 import os
 import signal
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import NoReturn
 
 STDIN, STDOUT, STDERR = 0, 1, 2
@@ -18,21 +20,21 @@ class Parent:
         # The default action ends the process even in the middle of a long native call.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        threading.Thread(target=_exit_when_stdin_closes, name="stdin", daemon=True).start()
+        self.lines: SimpleQueue[bytes] = SimpleQueue()
+        threading.Thread(target=self._read_until_stdin_closes, name="stdin", daemon=True).start()
 
     def report_ready(self, url: str) -> None:
-        self._send({"url": url})
+        self.send({"url": url})
 
     def report_failure(self, sentence: str) -> NoReturn:
-        self._send({"error": sentence})
+        self.send({"error": sentence})
         os._exit(2)
 
-    def _send(self, message: dict[str, str]) -> None:
+    def send(self, message: Mapping[str, object]) -> None:
         os.write(self._channel, json.dumps(message, separators=(",", ":")).encode() + b"\n")
 
-
-def _exit_when_stdin_closes() -> NoReturn:
-    with suppress(OSError):
-        while os.read(STDIN, 4096):
-            pass
-    os._exit(0)
+    def _read_until_stdin_closes(self) -> NoReturn:
+        with suppress(OSError), open(STDIN, "rb", closefd=False) as lines:
+            for line in lines:
+                self.lines.put(line)
+        os._exit(0)

@@ -1,4 +1,4 @@
-"""Failures before the service is ready."""
+"""Failures that the user can put right."""
 
 
 class StartupError(Exception):

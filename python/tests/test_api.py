@@ -122,7 +122,7 @@ def test_an_overflow_names_the_context_length(service: Service, body: Json) -> N
         ("prompt", None),
         ("prompt", [10**6]),
         ("stream", True),
-        ("logprobs", 0),
+        ("logprobs", 5),
         ("presence_penalty", 0.5),
     ],
 )

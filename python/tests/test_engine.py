@@ -1,11 +1,10 @@
 """The engine in this process, on the architectures and limits that would each need a service of their own."""
 
-import threading
 from pathlib import Path
 
 import pytest
 from reference import Reference
-from service import PATIENCE_SECONDS, Json
+from service import Json
 from tiny_model import write_tiny_model
 
 from agent0_models.model.loading import load_model
@@ -23,8 +22,8 @@ def run_greedy(folder: Path, limits: list[int], max_rows: int, max_tokens: int |
         engine.submit(model.codec.encode(prompt), SamplingSettings(limit, temperature=0), samples=1)[0]
         for prompt, limit in zip(PROMPTS, limits, strict=True)
     ]
-    threading.Thread(target=engine.run_forever, daemon=True).start()
-    return engine, [result.result(PATIENCE_SECONDS).token_ids for result in results]
+    engine.finish()
+    return engine, [result.result(0).token_ids for result in results]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +61,9 @@ def test_a_row_that_outgrows_the_token_budget_waits_and_resumes(model_folder: Pa
 def test_a_failed_forward_pass_does_not_stop_the_engine(model_folder: Path, reference: Reference) -> None:
     engine, _ = run_greedy(model_folder, [1] * 4, max_rows=4)
     settings = SamplingSettings(5, temperature=0)
-    with pytest.raises(IndexError):
-        engine.submit([10**6], settings, samples=1)[0].result(PATIENCE_SECONDS)
+    [failed] = engine.submit([10**6], settings, samples=1)
+    engine.finish()
+    assert isinstance(failed.exception(0), IndexError)
     [result] = engine.submit(reference.tokenizer.encode("Hi"), settings, samples=1)
-    assert result.result(PATIENCE_SECONDS).token_ids == reference.token_ids("Hi", 5)
+    engine.finish()
+    assert result.result(0).token_ids == reference.token_ids("Hi", 5)

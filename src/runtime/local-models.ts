@@ -28,8 +28,53 @@ export async function pythonEnvironment(...flags: string[]): Promise<string | un
   }
 }
 
-/** One process of the Python model service. It exits by itself when this one does, because its input closes. */
-class ModelService {
+/** The model service's interpreter, installed first if need be. */
+export async function modelsPython(onInstall: (stage: string) => void): Promise<string> {
+  const found = await pythonEnvironment('--find');
+  if (!found) onInstall('PyTorch to be installed, which happens once and takes minutes');
+  return found ?? (await pythonEnvironment())!;
+}
+
+/** Starts a module of python/agent0_models. It exits by itself when this process does, because its input closes. */
+export function spawnPython(python: string, args: string[], home: string, variables: NodeJS.ProcessEnv): ChildProcess {
+  const log = openLog(home, 'models');
+  try {
+    return spawn(python, ['-m', ...args], {
+      stdio: ['pipe', 'pipe', log],
+      env: {
+        ...withoutKeys(allKeys(readEnvironment())),
+        PYTHONPATH: join(PACKAGE_ROOT, 'python'),
+        PYTHONSAFEPATH: '1',
+        PYTHONPYCACHEPREFIX: join(toolchain.cacheDirectory, 'bytecode'),
+        TOKENIZERS_PARALLELISM: 'false',
+        ...variables,
+      },
+    });
+  } finally {
+    closeSync(log);
+  }
+}
+
+export function localEndpoint(baseUrl: string, key: string): Endpoint {
+  return { baseUrl, key, keyVariable: undefined, tokenField: 'max_tokens', timeoutMs: CALL_TIMEOUT_MS };
+}
+
+/** Stops waiting when the signal fires, and leaves `work` running for whoever else waits on it. */
+export async function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  let listener: Disposable | undefined;
+  try {
+    const aborted = new Promise<never>((_, reject) => {
+      if (signal.aborted) reject(signal.reason);
+      else listener = addAbortListener(signal, () => reject(signal.reason));
+    });
+    return await Promise.race([aborted, work]);
+  } finally {
+    listener?.[Symbol.dispose]();
+  }
+}
+
+/** One process of the Python model service. Without a model, it serves the versions that it is later given. */
+export class ModelService {
   readonly ready: Promise<Endpoint>;
   stage: string | null = null;
   users = 0;
@@ -37,7 +82,7 @@ class ModelService {
   idle: NodeJS.Timeout | undefined;
   private child: ChildProcess | undefined;
 
-  constructor(model: string, home: string) {
+  constructor(model: string | null, home: string) {
     this.ready = this.start(model, home);
     this.ready.catch(() => (this.ended = true));
   }
@@ -47,26 +92,14 @@ class ModelService {
     this.child?.kill();
   }
 
-  private async start(model: string, home: string): Promise<Endpoint> {
-    let python = await pythonEnvironment('--find');
-    this.stage = python ? null : 'PyTorch to be installed, which happens once and takes minutes';
-    python ??= await pythonEnvironment();
+  private async start(model: string | null, home: string): Promise<Endpoint> {
+    const python = await modelsPython((stage) => (this.stage = stage));
     if (this.ended) throw new Error('The model is no longer needed');
 
-    this.stage = `${model} to be fetched and loaded`;
+    this.stage = model === null ? 'the sampler to start' : `${model} to be fetched and loaded`;
     const key = randomBytes(24).toString('hex');
-    const log = openLog(home, 'models');
-    const child = spawn(python!, ['-m', 'agent0_models', `--model=${model}`], {
-      stdio: ['pipe', 'pipe', log],
-      env: {
-        ...withoutKeys(allKeys(readEnvironment())),
-        PYTHONPATH: join(PACKAGE_ROOT, 'python'),
-        PYTHONSAFEPATH: '1',
-        PYTHONPYCACHEPREFIX: join(toolchain.cacheDirectory, 'bytecode'),
-        AGENT0_MODEL_SERVICE_KEY: key,
-      },
-    });
-    closeSync(log);
+    const served = model === null ? '--versions' : `--model=${model}`;
+    const child = spawnPython(python, ['agent0_models', served], home, { AGENT0_MODEL_SERVICE_KEY: key });
     this.child = child;
     child.on('exit', () => (this.ended = true));
     const [line] = (await Promise.race([
@@ -74,10 +107,11 @@ class ModelService {
       once(child, 'close').then(() => []),
     ])) as [string?];
     if (line === undefined)
-      throw new Error(`The model service died while loading ${model}. See ${logPath(home, 'models')}.`);
+      throw new Error(`The model service died while loading ${model ?? 'PyTorch'}. See ${logPath(home, 'models')}.`);
     const { url, error } = JSON.parse(line) as { url?: string; error?: string };
     if (!url) throw new BadInput(error);
-    return { baseUrl: url, key, keyVariable: undefined, tokenField: 'max_tokens', timeoutMs: CALL_TIMEOUT_MS };
+    this.stage = null;
+    return localEndpoint(url, key);
   }
 }
 
@@ -103,8 +137,7 @@ export class LocalModels {
     clearTimeout(service.idle);
     const showStage = setInterval(() => onWait(service.stage), 250);
     try {
-      const aborted = new Promise<never>((_, reject) => addAbortListener(signal, () => reject(signal.reason)));
-      const endpoint = await Promise.race([service.ready, aborted]);
+      const endpoint = await unlessAborted(service.ready, signal);
       clearInterval(showStage);
       return await work(endpoint);
     } finally {

@@ -1,4 +1,4 @@
-import type { EndpointReference } from '../config/endpoints.ts';
+import type { Endpoint, EndpointReference } from '../config/endpoints.ts';
 
 /** One version of a model. */
 export interface Policy {
@@ -22,6 +22,12 @@ export type SamplerSettings =
   | { kind: 'builtin' }
   | ({ kind: 'auto' | 'vllm-colocated' } & ColocatedSettings)
   | { kind: 'vllm-server'; endpoint: EndpointReference };
+
+/** `/tokenize` is beside `baseUrl`'s `/v1`, not under it. */
+export interface ServedEndpoint extends Endpoint {
+  /** The name to ask for. */
+  model: string;
+}
 
 export interface NewModel {
   output: string;

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from agent0_models.model.text_codec import PromptError
-from agent0_models.startup_error import first_line
+from agent0_models.startup_error import StartupError, first_line
 
 
 class BadRequestError(Exception):
@@ -18,7 +18,7 @@ class BadRequestError(Exception):
 
 
 def add_error_handlers(app: FastAPI) -> None:
-    for kind in (BadRequestError, PromptError, RequestValidationError, HTTPException, Exception):
+    for kind in (BadRequestError, PromptError, StartupError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _respond)
 
 
@@ -26,11 +26,11 @@ async def _respond(_request: Request, error: Exception) -> JSONResponse:
     match error:
         case BadRequestError():
             return _error_response(400, str(error), error.parameter)
-        case PromptError():
+        case PromptError() | StartupError():
             return _error_response(400, str(error))
         case RequestValidationError():
             problem = error.errors()[0]
-            parameter = next((part for part in problem["loc"][1:] if isinstance(part, str)), None)
+            parameter = next((part for part in problem["loc"] if isinstance(part, str)), None)
             return _error_response(400, f"{parameter or 'The body'}: {problem['msg']}", parameter)
         case HTTPException():
             return _error_response(error.status_code, error.detail)

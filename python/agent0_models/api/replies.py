@@ -4,6 +4,7 @@ import time
 import uuid
 from typing import Any
 
+from agent0_models.api.requests import ChatRequest, CompletionRequest
 from agent0_models.model.loading import LoadedModel
 from agent0_models.sampling.engine import Engine
 from agent0_models.sampling.settings import Completion
@@ -11,19 +12,25 @@ from agent0_models.sampling.settings import Completion
 Json = dict[str, Any]
 
 
-def models_reply(model: LoadedModel, created: int) -> Json:
-    card = {
-        "id": model.source.name,
-        "object": "model",
-        "created": created,
-        "owned_by": "agent0",
-        "root": model.source.name,
-        "max_model_len": model.context_length,
-    }
-    return {"object": "list", "data": [card]}
+def models_reply(engines: list[Engine], created: int) -> Json:
+    cards = [
+        {
+            "id": engine.model.source.name,
+            "object": "model",
+            "created": created,
+            "owned_by": "agent0",
+            "root": engine.model.source.name,
+            "max_model_len": engine.model.context_length,
+        }
+        for engine in engines
+    ]
+    return {"object": "list", "data": cards}
 
 
-def sampling_reply(model: LoadedModel, prompt_tokens: int, completions: list[Completion], *, chat: bool) -> Json:
+def sampling_reply(
+    model: LoadedModel, body: ChatRequest | CompletionRequest, prompt_tokens: int, completions: list[Completion]
+) -> Json:
+    chat = isinstance(body, ChatRequest)
     completion_tokens = sum(len(completion.token_ids) for completion in completions)
     return {
         "id": f"{'chatcmpl' if chat else 'cmpl'}-{uuid.uuid4().hex}",
@@ -31,7 +38,7 @@ def sampling_reply(model: LoadedModel, prompt_tokens: int, completions: list[Com
         "created": int(time.time()),
         "model": model.source.name,
         "system_fingerprint": model.source.fingerprint,
-        "choices": [_choice(index, completion, chat=chat) for index, completion in enumerate(completions)],
+        "choices": [_choice(index, completion, body) for index, completion in enumerate(completions)],
         "usage": {
             "prompt_tokens": prompt_tokens,
             "completion_tokens": completion_tokens,
@@ -40,25 +47,26 @@ def sampling_reply(model: LoadedModel, prompt_tokens: int, completions: list[Com
     }
 
 
-def _choice(index: int, completion: Completion, *, chat: bool) -> Json:
-    content: Json = (
-        {"message": {"role": "assistant", "content": completion.text}} if chat else {"text": completion.text}
-    )
-    return {
+def _choice(index: int, completion: Completion, body: ChatRequest | CompletionRequest) -> Json:
+    choice: Json = {
         "index": index,
-        **content,
         "logprobs": None,
         "finish_reason": completion.finish_reason,
         "stop_reason": completion.stop_string,
     }
+    if isinstance(body, ChatRequest):
+        return choice | {"message": {"role": "assistant", "content": completion.text}}
+    if body.logprobs is not None:
+        choice["logprobs"] = {"token_logprobs": completion.logprobs}
+    return choice | {"text": completion.text, "token_ids": completion.token_ids if body.return_token_ids else None}
 
 
-def metrics_reply(engine: Engine) -> str:
+def metrics_reply(engines: list[Engine]) -> str:
     metrics = {
-        "vllm:num_requests_running": engine.running,
-        "vllm:num_requests_waiting": engine.waiting,
-        "vllm:generation_tokens_total": engine.counters.generated_tokens,
-        "vllm:num_preemptions_total": engine.counters.preemptions,
-        "vllm:iteration_tokens_total_count": engine.counters.steps,
+        "vllm:num_requests_running": sum(engine.running for engine in engines),
+        "vllm:num_requests_waiting": sum(engine.waiting for engine in engines),
+        "vllm:generation_tokens_total": sum(engine.counters.generated_tokens for engine in engines),
+        "vllm:num_preemptions_total": sum(engine.counters.preemptions for engine in engines),
+        "vllm:iteration_tokens_total_count": sum(engine.counters.steps for engine in engines),
     }
     return "".join(f"{name} {value}\n" for name, value in metrics.items())

@@ -18,6 +18,7 @@ NEUTRAL_VALUES: dict[str, tuple[object, ...]] = {
     "frequency_penalty": (0,),
     "ignore_eos": (False,),
     "logit_bias": ({},),
+    "logprobs": (False,),
     "min_p": (0,),
     "min_tokens": (0,),
     "presence_penalty": (0,),
@@ -39,6 +40,7 @@ NEUTRAL_VALUES: dict[str, tuple[object, ...]] = {
 class SamplingRequest(BaseModel):
     model_config = ConfigDict(extra="allow", allow_inf_nan=False)
 
+    model: str | None = None
     max_tokens: int | None = Field(None, ge=1)
     max_completion_tokens: int | None = Field(None, ge=1)
     temperature: float = Field(1.0, ge=0, le=2)
@@ -62,9 +64,7 @@ class SamplingRequest(BaseModel):
     @model_validator(mode="after")
     def _refuse_unsupported_fields(self) -> "SamplingRequest":
         for name, value in (self.model_extra or {}).items():
-            # On the completions route, `logprobs: 0` asks for them, and 0 equals False.
-            wants_logprobs = name == "logprobs" and value is not False
-            if wants_logprobs or (name in NEUTRAL_VALUES and value not in NEUTRAL_VALUES[name]):
+            if name in NEUTRAL_VALUES and value not in NEUTRAL_VALUES[name]:
                 raise BadRequestError(f"This service does not support '{name}'; leave it out.", name)
         return self
 
@@ -107,22 +107,24 @@ class ChatMessage(BaseModel):
     def text(self) -> str:
         return "\n".join(part.text for part in self.content) if isinstance(self.content, list) else self.content or ""
 
+    def plain(self) -> dict[str, str]:
+        # Many templates drop a role that they do not know, and "developer" is OpenAI's newer name for "system".
+        return {"role": "system" if self.role == "developer" else self.role, "content": self.text()}
+
 
 class ChatRequest(SamplingRequest):
     messages: list[ChatMessage] = Field(min_length=1)
     chat_template_kwargs: dict[str, Any] = {}
 
     def prompt_ids(self, model: LoadedModel) -> list[int]:
-        # Many templates drop a role that they do not know, and "developer" is OpenAI's newer name for "system".
-        messages = [
-            {"role": "system" if message.role == "developer" else message.role, "content": message.text()}
-            for message in self.messages
-        ]
-        return model.codec.encode_chat(messages, self.chat_template_kwargs)
+        return model.codec.encode_chat([message.plain() for message in self.messages], self.chat_template_kwargs)
 
 
 class CompletionRequest(SamplingRequest):
     prompt: str | list[Annotated[int, Field(strict=True, ge=0)]]
+    logprobs: Literal[0] | None = None
+    """0 asks for those of the sampled tokens, and for no alternatives."""
+    return_token_ids: bool = False
 
     def prompt_ids(self, model: LoadedModel) -> list[int]:
         if isinstance(self.prompt, str):
@@ -130,3 +132,27 @@ class CompletionRequest(SamplingRequest):
         if max(self.prompt, default=0) >= model.vocabulary_size:
             raise BadRequestError(f"Token id {max(self.prompt)} is out of vocabulary.", "prompt")
         return self.prompt
+
+
+class TokenizeRequest(BaseModel):
+    model: str | None = None
+    prompt: str | None = None
+    add_special_tokens: bool = True
+    messages: list[ChatMessage] | None = Field(None, min_length=1)
+    add_generation_prompt: bool = True
+    chat_template_kwargs: dict[str, Any] = {}
+
+    def token_ids(self, model: LoadedModel) -> list[int]:
+        if self.prompt is not None and self.messages is None:
+            return model.codec.encode(self.prompt, add_special_tokens=self.add_special_tokens)
+        if self.messages is None or self.prompt is not None:
+            raise BadRequestError("Give either 'prompt' or 'messages'.", "prompt")
+        messages = [message.plain() for message in self.messages]
+        return model.codec.encode_chat(
+            messages, self.chat_template_kwargs, add_generation_prompt=self.add_generation_prompt
+        )
+
+
+class VersionRequest(BaseModel):
+    base: str
+    checkpoint: str | None = None

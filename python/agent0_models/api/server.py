@@ -16,7 +16,15 @@ def serve_in_background(app: FastAPI, listener: socket.socket) -> None:
     """Returns once requests are answered."""
     # Without this, a reply's body waits about 40 ms for the client to acknowledge its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_keep_alive=KEEP_ALIVE_SECONDS)
+    config = uvicorn.Config(
+        app,
+        loop="uvloop",
+        http="httptools",
+        proxy_headers=False,
+        log_config=None,
+        access_log=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+    )
     server = uvicorn.Server(config)
     # Off the main thread Uvicorn sets no signal handlers, which would wait for the replies in progress.
     thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)

@@ -1,7 +1,9 @@
 """Finds a model by name and identifies its weights, without importing PyTorch."""
 
 import hashlib
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import httpx2
@@ -20,6 +22,8 @@ FILES_THAT_SHAPE_REPLIES = (
     "*.safetensors",
     "pytorch_model*.bin",
     "config.json",
+    "adapter_config.json",
+    "adapter_model.bin",
     "generation_config.json",
     "tokenizer*",
     "chat_template*",
@@ -33,18 +37,54 @@ class ModelSource:
     """A folder or a hub id."""
     revision: str | None
     """The hub commit that every file is read from; None for a folder."""
-    fingerprint: str
     offline: bool = False
     """The hub did not answer, so only files that are already downloaded are used."""
+    adapter: Path | None = None
+    """A LoRA adapter that applies to the model at `location`."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        base = self.revision or _hash_folder(Path(self.location))
+        return f"{base}+{_hash_folder(self.adapter)}" if self.adapter else base
+
+
+def is_adapter(folder: Path) -> bool:
+    return (folder / "adapter_config.json").is_file()
 
 
 def find_model(name: str) -> ModelSource:
     path = Path(name).expanduser()
+    return _find_adapted(name, path, base=None) if name and is_adapter(path) else _find_whole(name, revision=None)
+
+
+def find_version(base: str, checkpoint: str | None) -> ModelSource:
+    if checkpoint is None:
+        return _find_whole(base, revision=None)
+    path = Path(checkpoint)
+    if not path.is_dir():
+        raise StartupError(f"There is no checkpoint '{checkpoint}' on this machine; it may have been pruned or moved.")
+    return _find_adapted(checkpoint, path, base) if is_adapter(path) else _find_whole(checkpoint, revision=None)
+
+
+def _find_adapted(name: str, adapter: Path, base: str | None) -> ModelSource:
+    try:
+        config = json.loads((adapter / "adapter_config.json").read_text())
+        base, revision = base or str(config["base_model_name_or_path"]), config.get("revision")
+    except (ValueError, KeyError, AttributeError, TypeError) as error:
+        raise StartupError(f"'{name}' has a damaged adapter_config.json; give a folder written by PEFT.") from error
+    try:
+        return replace(_find_whole(base, revision), name=name, adapter=adapter)
+    except StartupError as error:
+        raise StartupError(f"The adapter '{name}' needs its base model. {error}") from error
+
+
+def _find_whole(name: str, revision: str | None) -> ModelSource:
+    path = Path(name).expanduser()
     if name and path.is_dir():
         if not (path / "config.json").is_file():
             raise StartupError(f"The folder '{name}' has no config.json; give a folder written by save_pretrained.")
-        return ModelSource(name, str(path), revision=None, fingerprint=_hash_folder(path))
-    return _find_on_hub(name)
+        return ModelSource(name, str(path.resolve()), revision=None)
+    return _find_on_hub(name, revision)
 
 
 def _hash_folder(folder: Path) -> str:
@@ -58,23 +98,23 @@ def _hash_folder(folder: Path) -> str:
     return f"sha256-{digest.hexdigest()[:40]}"
 
 
-def _find_on_hub(name: str) -> ModelSource:
+def _find_on_hub(name: str, revision: str | None) -> ModelSource:
     try:
         # This look-up fails at once without a network, where a download would retry for over 20 seconds.
-        get_hf_file_metadata(hf_hub_url(name, "config.json"))
-        config_path, offline = hf_hub_download(name, "config.json"), False
+        get_hf_file_metadata(hf_hub_url(name, "config.json", revision=revision))
+        config_path, offline = hf_hub_download(name, "config.json", revision=revision), False
     except HFValidationError as error:
         raise StartupError(
             f"There is no folder '{name}'; give a model's folder or a Hugging Face id such as OWNER/NAME."
         ) from error
     except (OSError, httpx2.HTTPError) as error:
-        cached = try_to_load_from_cache(name, "config.json")
+        cached = try_to_load_from_cache(name, "config.json", revision=revision)
         if not isinstance(cached, str):
             raise StartupError(_explain_hub_failure(name, error)) from error
         config_path, offline = cached, True
     # The hub's cache keeps files under snapshots/COMMIT/.
     commit = Path(config_path).parent.name
-    return ModelSource(name, name, revision=commit, fingerprint=commit, offline=offline)
+    return ModelSource(name, name, revision=commit, offline=offline)
 
 
 def _explain_hub_failure(name: str, error: Exception) -> str:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, cast
 
 from jinja2 import TemplateError
@@ -22,6 +23,7 @@ class TextCodec:
         self._reserved_names = {"messages", *inspect.signature(tokenizer.apply_chat_template).parameters}
         marked_special = (token for token, added in tokenizer.added_tokens_decoder.items() if added.special)
         self.special_ids = frozenset([*tokenizer.all_special_ids, *marked_special])
+        self._piece = cache(lambda token: self.decode([token]))
 
     def encode(self, text: str, *, add_special_tokens: bool = True) -> list[int]:
         try:
@@ -30,15 +32,17 @@ class TextCodec:
             raise PromptError("The prompt is not valid Unicode: it holds half of a surrogate pair.") from error
         return list(self._tokenizer.encode(text, add_special_tokens=add_special_tokens, verbose=False))
 
-    def encode_chat(self, messages: list[Message], template_variables: Mapping[str, Any]) -> list[int]:
+    def encode_chat(
+        self, messages: list[Message], template_variables: Mapping[str, Any], *, add_generation_prompt: bool = True
+    ) -> list[int]:
         if not self._tokenizer.chat_template:
             turns = (f"{message['role'].capitalize()}: {message['content']}" for message in messages)
-            return self.encode("\n\n".join([*turns, "Assistant:"]))
+            return self.encode("\n\n".join([*turns, "Assistant:"] if add_generation_prompt else turns))
         if reserved := sorted(self._reserved_names & template_variables.keys()):
             raise PromptError(f"chat_template_kwargs cannot set '{reserved[0]}'.")
         try:
             text = self._tokenizer.apply_chat_template(
-                messages, add_generation_prompt=True, tokenize=False, **template_variables
+                messages, add_generation_prompt=add_generation_prompt, tokenize=False, **template_variables
             )
         except TemplateError as error:
             raise PromptError(f"The model's chat template refused the messages: {error}") from error
@@ -48,6 +52,12 @@ class TextCodec:
     def decode(self, token_ids: Sequence[int]) -> str:
         text = self._tokenizer.decode(list(token_ids), skip_special_tokens=True, clean_up_tokenization_spaces=False)
         return cast(str, text)
+
+    def may_write(self, token: int, character: str) -> bool:
+        """False only if the token cannot add this character to a text. Far cheaper than decoding."""
+        piece = self._piece(token)
+        # Decoded alone, a token may lose a leading space or hold only some of a character's bytes.
+        return character in piece or character == " " or not character.isascii()
 
     def decode_continuation(self, prompt_ids: Sequence[int], token_ids: Sequence[int]) -> str:
         # Decoded alone, a SentencePiece continuation would lose its leading space.

@@ -1,6 +1,7 @@
 """The rows being decoded, and the forward passes that advance them."""
 
 import inspect
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor
 from transformers import DynamicCache, PreTrainedModel
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
-from agent0_models.sampling.batch_cache import BatchCache
+from agent0_models.sampling.batch_cache import BatchCache, Reading
 from agent0_models.sampling.row import Row
 
 # Bounds the attention scores held at once while a long prompt is read.
@@ -39,32 +40,43 @@ class Batch:
     def width(self) -> int:
         return _cached_width(self.rows)
 
-    def prefill(self, token_ids: list[int]) -> tuple[Tensor, Any]:
-        """Reads one prompt, without padding. Returns the next token's logits and the prompt's cache."""
+    def prefill(self, prompts: list[tuple[int, ...]]) -> tuple[Tensor, Any]:
+        """Reads prompts together, padded on the left. Returns each one's next logits, and their cache."""
         # Made without the model's config, the cache keeps every position; the mask applies any sliding window.
         cache = DynamicCache() if self.can_share else None
-        chunk_size = PREFILL_CHUNK_TOKENS if self.can_share else len(token_ids)
-        for start in range(0, len(token_ids), chunk_size):
-            logits, cache = self._forward([token_ids[start : start + chunk_size]], cache)
-        return logits[0], cache
+        width = max(map(len, prompts))
+        if any(len(prompt) < width for prompt in prompts):
+            starts = torch.tensor([[width - len(prompt)] for prompt in prompts], device=self._network.device)
+            positions = torch.arange(width, device=starts.device) - starts
+            padded = [(0,) * (width - len(prompt)) + prompt for prompt in prompts]
+            return self._forward(padded, cache, position_ids=positions.clamp(min=0), attention_mask=positions >= 0)
+        chunk_size = PREFILL_CHUNK_TOKENS if self.can_share else width
+        for start in range(0, width, chunk_size):
+            logits, cache = self._forward([prompt[start : start + chunk_size] for prompt in prompts], cache)
+        return logits, cache
 
-    def add(self, rows: list[Row], caches: list[Any]) -> None:
+    def add(self, rows: list[Row], readings: list[Reading]) -> None:
+        """`rows` are in the order of the readings' sources."""
         if self.can_share:
             if not self.rows:
-                self._cache = BatchCache(like=caches[0])
-            self._cache.add(caches, _cached_width([*self.rows, *rows]))
+                self._cache = BatchCache(like=readings[0].cache)
+            self._cache.add(readings, _cached_width([*self.rows, *rows]))
         else:
-            [self._cache] = caches
+            self._cache = readings[0].cache
         self.rows.extend(rows)
 
-    def remove(self, row: Row) -> None:
-        slot = self.rows.index(row)
-        self.rows[slot] = self.rows[-1]
-        self.rows.pop()
-        if self.rows:
-            self._cache.remove(slot, self.width)
-        else:
+    def remove(self, leaving: set[Row]) -> None:
+        """Fills the freed slots with the last rows."""
+        count = len(self.rows) - len(leaving)
+        if count == 0:
             self.clear()
+            return
+        holes = [slot for slot in range(count) if self.rows[slot] in leaving]
+        movers = [slot for slot in range(count, len(self.rows)) if self.rows[slot] not in leaving]
+        for hole, mover in zip(holes, movers, strict=True):
+            self.rows[hole] = self.rows[mover]
+        del self.rows[count:]
+        self._cache.move(movers, holes, count, self.width)
 
     def clear(self) -> None:
         self.rows, self._cache = [], None
@@ -79,12 +91,24 @@ class Batch:
         logits, self._cache = self._forward([row.token_ids[-1:] for row in self.rows], self._cache, **padding)
         return logits
 
-    def _forward(self, token_ids: list[list[int]], cache: Any, **inputs: Any) -> tuple[Tensor, Any]:
+    def _forward(self, token_ids: Sequence[Sequence[int]], cache: Any, **inputs: Any) -> tuple[Tensor, Any]:
         inputs[self._cache_name] = cache
         if "logits_to_keep" in self._parameters:
             inputs["logits_to_keep"] = 1
         output = self._network(torch.tensor(token_ids, device=self._network.device), use_cache=True, **inputs)
         return output.logits[:, -1], output[self._cache_name]
+
+
+def group_for_reading(prompts: set[tuple[int, ...]]) -> list[list[tuple[int, ...]]]:
+    """Puts short prompts of like length together. A long one is read alone."""
+    groups: list[list[tuple[int, ...]]] = []
+    for prompt in sorted(prompts, key=len):
+        last = groups[-1] if groups else []
+        if last and (len(last) + 1) * len(prompt) <= PREFILL_CHUNK_TOKENS and len(prompt) <= 2 * len(last[0]):
+            last.append(prompt)
+        else:
+            groups.append([prompt])
+    return groups
 
 
 def _cached_width(rows: list[Row]) -> int:

@@ -4,12 +4,20 @@ Every row ends at the same column and is masked on its left, so a step writes on
 cache would copy everything to add a token.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor
 from transformers.cache_utils import Cache, DynamicLayer
 
 SPARE_COLUMNS = 128
+
+
+class Reading(NamedTuple):
+    cache: Any
+    """Of prompts that were read together."""
+    sources: list[int]
+    """For each row that joins the batch, the index of its prompt in `cache`."""
 
 
 class _BatchLayer(DynamicLayer):
@@ -33,29 +41,33 @@ class _BatchLayer(DynamicLayer):
         values[:, :, -1:] = value_states
         return keys, values
 
-    def add(self, newcomers: list[Any], width: int) -> None:
-        rows = self.rows + len(newcomers)
+    def add(self, newcomers: list[tuple[Any, Tensor]], width: int) -> None:
+        rows = self.rows + sum(len(sources) for _, sources in newcomers)
         if rows > len(self.buffers[0]) or width > self.end:
             self._reallocate(rows, width)
-        for slot, newcomer in enumerate(newcomers, self.rows):
-            for buffer, states in zip(self.buffers, (newcomer.keys, newcomer.values), strict=True):
+        for layer, sources in newcomers:
+            for buffer, states in zip(self.buffers, (layer.keys, layer.values), strict=True):
+                slots = buffer[self.rows : self.rows + len(sources)]
+                length = min(states.shape[2], width)
                 # The mask hides a former row's numbers, but would not hide its NaNs.
-                buffer[slot].zero_()
-                buffer[slot, :, self.end - states.shape[2] : self.end] = states[0]
-        self.rows, self.start = rows, self.end - width
-
-    def remove(self, slot: int, width: int) -> None:
-        self.rows -= 1
-        if slot != self.rows:
-            for buffer in self.buffers:
-                buffer[slot] = buffer[self.rows]
+                slots[:, :, : self.end - length] = 0
+                slots[:, :, self.end - length : self.end] = states[:, :, -length:].index_select(0, sources)
+            self.rows += len(sources)
         self.start = self.end - width
 
+    def move(self, movers: Tensor, holes: Tensor, rows: int, width: int) -> None:
+        for buffer in self.buffers:
+            used = buffer[:, :, : self.end]
+            used.index_copy_(0, holes, used.index_select(0, movers))
+        self.rows, self.start = rows, self.end - width
+
     def _reallocate(self, slots: int, width: int) -> None:
+        first = width - self.get_seq_length()
         for index, old in enumerate(self.buffers):
+            new = old.new_empty(slots, old.shape[1], width + min(width, SPARE_COLUMNS), old.shape[3])
             # Zeros, because masked columns still enter the products.
-            new = old.new_zeros(slots, old.shape[1], width + SPARE_COLUMNS, old.shape[3])
-            new[: self.rows, :, width - self.get_seq_length() : width] = old[: self.rows, :, self.start : self.end]
+            new[: self.rows, :, :first] = 0
+            new[: self.rows, :, first:width] = old[: self.rows, :, self.start : self.end]
             self.buffers[index] = new
         self.start, self.end = 0, width
 
@@ -63,14 +75,20 @@ class _BatchLayer(DynamicLayer):
 class BatchCache(Cache):
     def __init__(self, like: Any) -> None:
         self._batch_layers = [_BatchLayer(layer.keys, layer.values) for layer in like.layers]
+        self._device = like.layers[0].keys.device
         super().__init__(layers=list(self._batch_layers))
 
-    def add(self, caches: list[Any], width: int) -> None:
-        """Appends one row for each single-row cache. `width` is the longest row's length afterwards."""
+    def add(self, readings: list[Reading], width: int) -> None:
+        """Appends one row for each source. `width` is the longest row's length afterwards."""
+        newcomers = [(reading.cache, self._indexes(reading.sources)) for reading in readings]
         for index, layer in enumerate(self._batch_layers):
-            layer.add([cache.layers[index] for cache in caches], width)
+            layer.add([(cache.layers[index], sources) for cache, sources in newcomers], width)
 
-    def remove(self, slot: int, width: int) -> None:
-        """Frees a slot by moving the last row into it. `width` is the longest row's length afterwards."""
+    def move(self, movers: list[int], holes: list[int], rows: int, width: int) -> None:
+        """Moves rows to other slots and keeps the first `rows`. `width` is the longest row's length afterwards."""
+        sources, targets = self._indexes(movers), self._indexes(holes)
         for layer in self._batch_layers:
-            layer.remove(slot, width)
+            layer.move(sources, targets, rows, width)
+
+    def _indexes(self, values: list[int]) -> Tensor:
+        return torch.tensor(values, dtype=torch.long, device=self._device)

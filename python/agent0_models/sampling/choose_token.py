@@ -1,4 +1,6 @@
-"""Picks the next token from one row of logits."""
+"""Picks the next token of each row from its logits."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -7,6 +9,23 @@ from agent0_models.sampling.settings import SamplingSettings
 
 GREEDY_BELOW = 1e-5
 USUAL_NUCLEUS_SIZE = 256
+
+
+def choose_tokens(
+    logits: Tensor, settings: Sequence[SamplingSettings], draws: Sequence[float]
+) -> tuple[list[int], list[float]]:
+    """`choose_token` for a batch, with each token's log-probability at its temperature, before top-k and top-p."""
+    temperatures = [1.0 if each.temperature < GREEDY_BELOW else each.temperature for each in settings]
+    divisors, points = torch.tensor([temperatures, draws], dtype=torch.float64, device=logits.device)[:, :, None]
+    logprobs = torch.log_softmax(logits / divisors, dim=1)
+    cumulative = logprobs.exp().cumsum(1)
+    tokens = torch.searchsorted(cumulative, cumulative[:, -1:] * points, right=True).clamp(max=logits.shape[1] - 1)
+    if greedy := [row for row, each in enumerate(settings) if each.temperature < GREEDY_BELOW]:
+        tokens[greedy] = logits[greedy].argmax(1, keepdim=True)
+    for row, each in enumerate(settings):
+        if each.temperature >= GREEDY_BELOW and (each.top_k is not None or each.top_p < 1):
+            tokens[row] = choose_token(logits[row], each, draws[row])
+    return tokens[:, 0].tolist(), logprobs.gather(1, tokens)[:, 0].tolist()
 
 
 def choose_token(logits: Tensor, settings: SamplingSettings, draw: float) -> int:

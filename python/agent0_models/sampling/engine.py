@@ -1,18 +1,17 @@
 """Schedules rows into one running batch."""
 
 import logging
-import threading
 from collections import deque
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from agent0_models.model.loading import LoadedModel
-from agent0_models.sampling.batch import Batch
-from agent0_models.sampling.batch_cache import SPARE_COLUMNS
+from agent0_models.sampling.batch import Batch, group_for_reading
+from agent0_models.sampling.batch_cache import SPARE_COLUMNS, Reading
+from agent0_models.sampling.choose_token import choose_tokens
 from agent0_models.sampling.row import Row
 from agent0_models.sampling.settings import Completion, SamplingSettings
 
@@ -21,6 +20,9 @@ logger = logging.getLogger(__name__)
 CPU_CACHE_BYTES = 2 << 30
 # The rest is for activations, and for prompts that have been read and have yet to join the batch.
 SHARE_OF_FREE_GPU_MEMORY = 0.4
+DEFAULT_ROWS, DEFAULT_ROWS_IF_TINY = 64, 256
+WORTHWHILE_SHARE = 0.5
+MOST_TURNS_PUT_OFF = 4
 
 
 @dataclass
@@ -31,16 +33,17 @@ class Counters:
 
 
 class Engine:
-    def __init__(self, model: LoadedModel, max_rows: int, max_tokens: int | None) -> None:
+    def __init__(self, model: LoadedModel, max_rows: int | None, max_tokens: int | None) -> None:
         self.counters = Counters()
-        self._model = model
+        self.model = model
         with torch.inference_mode():
             self._batch = Batch(model.network)
+        max_rows = max_rows or (DEFAULT_ROWS_IF_TINY if model.is_tiny else DEFAULT_ROWS)
         self._max_rows = max_rows if self._batch.can_share else 1
         self._max_tokens = max_tokens or self._tokens_that_fit()
         self._waiting: deque[Row] = deque()
         self._admitted: list[Row] = []
-        self._work_arrived = threading.Event()
+        self._turns_put_off = 0
         logger.info("A batch holds up to %d rows and %d tokens", self._max_rows, self._max_tokens)
 
     @property
@@ -51,99 +54,102 @@ class Engine:
     def waiting(self) -> int:
         return len(self._waiting)
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._waiting or self._admitted)
+
     def submit(self, prompt_ids: list[int], settings: SamplingSettings, samples: int) -> list[Future[Completion]]:
         """Safe from any thread. Cancelling a future drops its row before the next step."""
-        rows = [Row(self._model, prompt_ids, settings, index) for index in range(samples)]
+        rows = [Row(self.model, prompt_ids, settings, index) for index in range(samples)]
         self._waiting.extend(rows)
-        self._work_arrived.set()
         return [row.result for row in rows]
+
+    def finish(self) -> None:
+        while self.busy:
+            self.take_turn()
 
     def _tokens_that_fit(self) -> int:
         if not self._batch.can_share:
-            return self._model.context_length
-        on_gpu = self._model.network.device.type == "cuda"
+            return self.model.context_length
+        on_gpu = self.model.network.device.type == "cuda"
         budget = torch.cuda.mem_get_info()[0] * SHARE_OF_FREE_GPU_MEMORY if on_gpu else CPU_CACHE_BYTES
         return int(budget // self._batch.cache_bytes_per_token)
 
     @torch.inference_mode()
-    def run_forever(self) -> None:
-        while True:
-            self._work_arrived.wait()
-            self._work_arrived.clear()
-            while self._waiting or self._admitted:
-                try:
-                    self._drop_done_rows()
-                    self._preempt_overflow()
-                    self._admit_waiting_rows()
-                    self._step()
-                except Exception as error:
-                    # The cache may be half written, so its rows are lost; those still waiting are not.
-                    logger.exception("A forward pass failed")
-                    for row in self._admitted:
-                        row.fail(error)
-                    self._admitted.clear()
-                    self._batch.clear()
-
-    def _drop_done_rows(self) -> None:
-        for row in [row for row in self._admitted if row.done]:
-            self._evict(row)
+    def take_turn(self) -> None:
+        """Lets rows leave and join, and adds a token to each."""
+        try:
+            self._evict({row for row in self._admitted if row.done})
+            self._preempt_overflow()
+            self._admit_waiting_rows()
+            if self._batch.rows:
+                self.counters.steps += 1
+                self._advance(self._batch.rows, self._batch.step())
+        except Exception as error:
+            # The cache may be half written, so its rows are lost; those still waiting are not.
+            logger.exception("A forward pass failed")
+            for row in self._admitted:
+                row.fail(error)
+            self._admitted = []
+            self._batch.clear()
 
     def _preempt_overflow(self) -> None:
         # The newest row waits at the head of the queue with its tokens, and they are read again when it returns.
-        while not self._fits(self._admitted, SPARE_COLUMNS):
+        while not self._fits(len(self._admitted), self._batch.width + 1 + SPARE_COLUMNS):
             row = self._admitted[-1]
-            self._evict(row)
+            self._evict({row})
             self._waiting.appendleft(row)
             self.counters.preemptions += 1
 
     def _admit_waiting_rows(self) -> None:
+        # Reading prompts costs a forward pass however few they are, so a few wait some steps for company.
+        room = min(len(self._waiting), self._max_rows - len(self._admitted))
+        self._turns_put_off = self._turns_put_off + 1 if room else 0
+        if room < len(self._admitted) * WORTHWHILE_SHARE and self._turns_put_off <= MOST_TURNS_PUT_OFF:
+            return
+        self._turns_put_off = 0
+        # Rows with one prompt share one reading of it.
+        rows_of: dict[tuple[int, ...], list[Row]] = {}
+        for row in self._take_rows_that_fit():
+            rows_of.setdefault(tuple(row.token_ids), []).append(row)
         newcomers: list[Row] = []
-        caches: list[Any] = []
-        read_ids: list[int] = []
-        # Counting attempts keeps a stream of one-token requests from starving the rows in the batch.
-        for _ in range(self._max_rows):
-            if (row := self._take_next_that_fits()) is None:
-                break
-            # The samples of one request share one reading of their prompt.
-            if row.token_ids != read_ids:
-                read_ids = list(row.token_ids)
-                logits, cache = self._batch.prefill(read_ids)
-            self._advance(row, logits)
-            if row.done:
-                self._admitted.remove(row)
-            else:
-                newcomers.append(row)
-                caches.append(cache)
+        readings: list[Reading] = []
+        for prompts in group_for_reading(set(rows_of)):
+            logits, cache = self._batch.prefill(prompts)
+            readers = [(source, row) for source, prompt in enumerate(prompts) for row in rows_of[prompt]]
+            self._advance([row for _, row in readers], logits[[source for source, _ in readers]])
+            if staying := [(source, row) for source, row in readers if not row.done]:
+                newcomers.extend(row for _, row in staying)
+                readings.append(Reading(cache, [source for source, _ in staying]))
         if newcomers:
-            self._batch.add(newcomers, caches)
+            self._batch.add(newcomers, readings)
+        in_batch = set(self._batch.rows)
+        self._admitted = [row for row in self._admitted if row in in_batch]
 
-    def _take_next_that_fits(self) -> Row | None:
-        while self._waiting and self._waiting[0].done:
-            self._waiting.popleft()
-        # Twice the spare columns, so that a row is not preempted just after it joined.
-        if not self._waiting or not self._fits([*self._admitted, self._waiting[0]], 2 * SPARE_COLUMNS):
-            return None
-        self._admitted.append(self._waiting.popleft())
-        return self._admitted[-1]
+    def _take_rows_that_fit(self) -> list[Row]:
+        before, width = len(self._admitted), self._batch.width + 1
+        while self._waiting:
+            if self._waiting[0].done:
+                self._waiting.popleft()
+                continue
+            width = max(width, len(self._waiting[0].token_ids))
+            # Twice the spare columns, so that a row is not preempted just after it joined.
+            if not self._fits(len(self._admitted) + 1, width + 2 * SPARE_COLUMNS):
+                break
+            self._admitted.append(self._waiting.popleft())
+        return self._admitted[before:]
 
-    def _fits(self, rows: list[Row], growth: int) -> bool:
+    def _fits(self, rows: int, width: int) -> bool:
         """A lone row always fits, so that every prompt within the context is answered."""
-        if len(rows) <= 1:
-            return True
-        width = max(len(row.token_ids) for row in rows) + growth
-        return len(rows) <= self._max_rows and len(rows) * width <= self._max_tokens
+        return rows <= 1 or (rows <= self._max_rows and rows * width <= self._max_tokens)
 
-    def _step(self) -> None:
-        if self._batch.rows:
-            all_logits = self._batch.step()
-            self.counters.steps += 1
-            for row, logits in zip(self._batch.rows, all_logits, strict=True):
-                self._advance(row, logits)
+    def _advance(self, rows: list[Row], logits: Tensor) -> None:
+        self.counters.generated_tokens += len(rows)
+        tokens, logprobs = choose_tokens(logits, [row.settings for row in rows], [row.random.random() for row in rows])
+        for row, token, logprob in zip(rows, tokens, logprobs, strict=True):
+            row.advance(token, logprob)
 
-    def _advance(self, row: Row, logits: Tensor) -> None:
-        self.counters.generated_tokens += 1
-        row.advance(logits)
-
-    def _evict(self, row: Row) -> None:
-        self._batch.remove(row)
-        self._admitted.remove(row)
+    def _evict(self, rows: set[Row]) -> None:
+        if rows:
+            self._batch.remove(rows)
+            self._admitted = [row for row in self._admitted if row not in rows]

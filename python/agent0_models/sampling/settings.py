@@ -19,5 +19,6 @@ class SamplingSettings:
 class Completion:
     text: str
     token_ids: list[int]
+    logprobs: list[float]
     finish_reason: Literal["stop", "length"]
     stop_string: str | None = None

@@ -1,0 +1,38 @@
+"""What the trainer can be asked to do."""
+
+import gc
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import ValidationError
+
+from agent0_models.startup_error import StartupError
+from agent0_models.training.new_model import create_model
+from agent0_models.training.preflight import measure_needs
+from agent0_models.training.requests import NewModel, PreflightRequest, Report, StepRequest, describe
+from agent0_models.training.step import apply_step
+
+
+def run_command(message: dict[str, Any], report: Report) -> dict[str, Any]:
+    try:
+        match message["command"]:
+            case "create":
+                return create_model(NewModel.model_validate(message["request"]))
+            case "preflight":
+                return measure_needs(PreflightRequest.model_validate(message["request"]))
+            case "step":
+                return apply_step(StepRequest.model_validate(message["request"]), Path(message["batch"]), report)
+            case other:
+                raise StartupError(f"Unknown command '{other}'; use create, preflight or step.")
+    except ValidationError as error:
+        raise StartupError(f"The trainer cannot use this request: {describe(error)}.") from error
+    except torch.OutOfMemoryError as error:
+        raise StartupError(
+            "The GPU ran out of memory; lower the micro-batch size or the token limits, or train a LoRA adapter."
+        ) from error
+    finally:
+        if torch.cuda.is_initialized():  # type: ignore[no-untyped-call]
+            # The sampler may need the card next.
+            gc.collect()
+            torch.cuda.empty_cache()

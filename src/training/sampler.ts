@@ -1,0 +1,41 @@
+import type { Endpoint } from '../config/endpoints.ts';
+import { excerpt } from '../errors.ts';
+import { createFetch } from '../models/transport.ts';
+import type { Policy, ServedEndpoint } from './types.ts';
+
+/** Versions that nobody is using are unloaded once there are more than this. */
+export const VERSIONS_KEPT = 3;
+
+export interface Sampler {
+  /** What a caller of `serve` is waiting for, if it is not the version itself. */
+  readonly stage: string | null;
+  /** `inUse` names the versions that must stay loaded. */
+  serve(policy: Policy, name: string, inUse: (name: string) => boolean): Promise<ServedEndpoint>;
+  /** Frees the GPU memory that a step needs. Called only while nobody samples. */
+  yieldCards(): Promise<void>;
+  stop(): void;
+}
+
+export interface Answer {
+  status: number;
+  text: string;
+}
+
+/** Calls a route by its path from the server's root, where `baseUrl` has `/v1`. */
+export async function call(endpoint: Endpoint, method: string, path: string, body?: object): Promise<Answer> {
+  const response = await createFetch(endpoint)(endpoint.baseUrl.replace(/(\/v1)?\/*$/, '') + path, {
+    method,
+    body: body && JSON.stringify(body),
+    signal: AbortSignal.timeout(endpoint.timeoutMs),
+  });
+  return { status: response.status, text: await response.text() };
+}
+
+export function explanation({ text }: Answer): string {
+  try {
+    const { error, detail } = JSON.parse(text) as { error?: { message?: string }; detail?: string };
+    return excerpt(error?.message ?? detail ?? text, 700);
+  } catch {
+    return excerpt(text);
+  }
+}
