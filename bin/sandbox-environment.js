@@ -1,5 +1,4 @@
-// Installs bubblewrap and the sandbox's locked packages, once, and prints where they are as JSON:
-// node bin/sandbox-environment.js [--find]. With --find it installs nothing, and prints nothing if either is absent.
+// Installs bubblewrap and the sandbox's locked packages, once, and prints where they are as JSON.
 const { execFileSync } = require('child_process');
 const path = require('path');
 const { fail, root } = require('./prepare.js');
@@ -13,15 +12,11 @@ print(json.dumps({"python": os.path.realpath(sys.executable), "prefix": sys.base
 try {
   process.umask(0o022); // root's programs run as another user, who has to read all this
   const sandbox = virtualEnvironment('sandbox', path.join(root, 'python/requirements-sandbox.lock'));
-  if (!process.argv.includes('--find')) {
-    if (!toolchain.provision('bwrap')) throw new Error(toolchain.missing('bwrap'));
-    sandbox.install();
-  }
-  const bwrap = toolchain.find('bwrap');
-  if (bwrap && sandbox.isInstalled()) {
-    const layout = JSON.parse(execFileSync(sandbox.python, ['-I', '-c', PRINT_LAYOUT], { encoding: 'utf8' }));
-    console.log(JSON.stringify({ bwrap, ...layout }));
-  }
+  const bwrap = toolchain.provision('bwrap');
+  if (!bwrap) throw new Error(toolchain.missing('bwrap'));
+  sandbox.install();
+  const layout = JSON.parse(execFileSync(sandbox.python, ['-I', '-c', PRINT_LAYOUT], { encoding: 'utf8' }));
+  console.log(JSON.stringify({ bwrap, ...layout }));
 } catch (error) {
   fail(error);
 }

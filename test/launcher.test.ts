@@ -34,7 +34,12 @@ it('says what to install when there is no conda tool', () => {
 });
 
 it('locks dependencies without tying them to a registry', () => {
-  for (const lock of ['package-lock.json', 'python/requirements.lock', 'python/requirements-dev.lock']) {
+  for (const lock of [
+    'package-lock.json',
+    'python/requirements.lock',
+    'python/requirements-dev.lock',
+    'python/requirements-sandbox.lock',
+  ]) {
     expect(readFileSync(join(PACKAGE_ROOT, lock), 'utf8')).not.toMatch(/"resolved"|index-url/);
   }
 });

@@ -17,6 +17,7 @@ def confine_interpreter() -> None:
     """Leaves this process able to mount scratch folders, and out of its programs' reach."""
     if os.getpid() != 1:
         raise SystemExit("This runs only as the first process of a sandbox: it kills every other process it sees.")
+    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)  # any that the owner let slip
     _write("/proc/self/oom_score_adj", "1000")  # a machine short of memory should end programs, not the worker
     if os.getuid() == 0:  # whom no limit on processes binds
         os.setgroups([])

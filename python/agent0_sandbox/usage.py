@@ -12,12 +12,13 @@ def own_address_space() -> int:
 
 
 def exceeded_limit(limits: wire.Limits) -> int:
-    processes = [_threads(pid) for pid in os.listdir("/proc") if pid.isdigit() and pid != "1"]
-    if sum(map(len, processes)) > limits.processes:
+    processes = [_threads(pid) for pid in os.listdir("/proc") if pid.isdigit()]
+    if sum(map(len, processes)) - 1 > limits.processes:
         return wire.PROCESSES
+    allowed = (limits.memory_mb << 20) + _resident_bytes("/proc/self")  # the warm interpreter's pages are free
     # Resident sizes are cheap to read, but count a page once for each process that shares it.
     for measure in (_resident_bytes, _proportional_bytes):
-        if sum(next(filter(None, map(measure, threads)), 0) for threads in processes) <= limits.memory_mb << 20:
+        if sum(next(filter(None, map(measure, threads)), 0) for threads in processes) <= allowed:
             return wire.NO_LIMIT
     return wire.MEMORY
 

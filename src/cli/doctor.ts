@@ -79,6 +79,8 @@ const CHECKS: Record<string, Check> = {
     return (await Promise.all(states)).join('\n');
   },
 
+  sandbox: async (environment) => (await import('../sandbox/check.ts')).checkSandbox(environment),
+
   'local models': async () => {
     const python = await pythonEnvironment('--find');
     if (python) return `PyTorch is installed for ${python}`;
@@ -111,6 +113,6 @@ async function doctor(options: JsonOption): Promise<void> {
 export function addDoctorCommand(program: Command): void {
   const command = program
     .command('doctor')
-    .description('check the toolchain, store, Temporal, configs, endpoint and data, at no cost');
+    .description('check the toolchain, store, Temporal, configs, endpoint, data and sandbox, at no cost');
   withExamples(withJson(command).action(doctor), 'agent0 doctor');
 }

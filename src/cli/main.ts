@@ -13,6 +13,7 @@ import { EXIT, note, withExamples } from './output.ts';
 import { addPauseCommand } from './pause.ts';
 import { addPromoteCommand } from './promote.ts';
 import { addPruneCommand } from './prune.ts';
+import { addPythonCommand } from './python.ts';
 import { addReportCommand } from './report.ts';
 import { addRescoreCommand } from './rescore.ts';
 import { addResumeCommand } from './resume.ts';
@@ -28,6 +29,7 @@ import { addWorkerCommand } from './worker.ts';
 const COMMANDS = [
   addEvalCommand,
   addGradeCommand,
+  addPythonCommand,
   addRunsCommand,
   addStatusCommand,
   addWatchCommand,

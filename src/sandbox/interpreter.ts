@@ -13,6 +13,9 @@ const START_TIMEOUT_MS = 120_000;
 /** The interpreter keeps a program's time itself. This much later, it is the interpreter that is stuck. */
 const GRACE_MS = 30_000;
 
+/** A worker that stays up gives the memory back between runs. */
+const STOP_WHEN_IDLE_MS = 300_000;
+
 const SHORTAGE = /temporarily unavailable|Cannot allocate memory|MemoryError|Too many open files/;
 
 /** One warm Python process in its own bubblewrap. It ends when its input closes, so it cannot outlive its owner. */
@@ -22,6 +25,7 @@ export class Interpreter {
   private readonly child: ChildProcess;
   private readonly pid: Promise<number | undefined>;
   private complaints = '';
+  private killer: NodeJS.Timeout | undefined;
   private settle: ((reply: Reply | undefined) => void) | undefined;
 
   constructor(tools: SandboxTools, preload: readonly string[]) {
@@ -34,6 +38,7 @@ export class Interpreter {
     this.ended = new Promise((resolve) => {
       this.child.on('close', () => {
         this.isAlive = false;
+        clearTimeout(this.killer);
         this.settle?.(undefined);
         resolve();
       });
@@ -76,6 +81,7 @@ export class Interpreter {
 
   /** The kernel ends every process of a namespace with its first. */
   async kill(): Promise<void> {
+    this.isAlive = false;
     const pid = await this.pid;
     try {
       if (pid && this.child.exitCode === null && this.child.signalCode === null) process.kill(pid, 'SIGKILL');
@@ -86,15 +92,20 @@ export class Interpreter {
   }
 
   private async nextReply(timeoutMs: number, signal: AbortSignal): Promise<Reply | undefined> {
-    const watchdog = setTimeout(() => void this.kill(), timeoutMs);
+    this.killIn(timeoutMs);
     try {
       return await unlessAborted(new Promise<Reply | undefined>((resolve) => (this.settle = resolve)), signal);
     } catch (reason) {
       await this.kill();
       throw reason;
     } finally {
-      clearTimeout(watchdog);
+      if (this.isAlive) this.killIn(STOP_WHEN_IDLE_MS);
       this.settle = undefined;
     }
+  }
+
+  private killIn(delayMs: number): void {
+    clearTimeout(this.killer);
+    this.killer = setTimeout(() => void this.kill(), delayMs);
   }
 }

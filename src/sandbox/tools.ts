@@ -20,20 +20,17 @@ export function noIsolation(reason: string): BadInput {
   );
 }
 
-async function askLauncher(flags: string[], signal?: AbortSignal): Promise<SandboxTools | undefined> {
+/** Installs what is missing, which takes half a minute the first time. */
+export async function provisionTools(signal?: AbortSignal): Promise<SandboxTools> {
   if (process.platform !== 'linux' || !['x64', 'arm64'].includes(process.arch)) {
     throw noIsolation('Use Linux on x86-64 or Arm64, in a virtual machine if need be.');
   }
   const script = join(PACKAGE_ROOT, 'bin/sandbox-environment.js');
   try {
-    const { stdout } = await promisify(execFile)(process.execPath, [script, ...flags], { env: withoutKeys(), signal });
-    return stdout ? (JSON.parse(stdout) as SandboxTools) : undefined;
+    const { stdout } = await promisify(execFile)(process.execPath, [script], { env: withoutKeys(), signal });
+    return JSON.parse(stdout) as SandboxTools;
   } catch (error) {
     signal?.throwIfAborted();
     throw noIsolation(excerpt(((error as { stderr?: string }).stderr ?? String(error)).slice(-700), 700));
   }
 }
-
-export const findTools = (): Promise<SandboxTools | undefined> => askLauncher(['--find']);
-
-export const provisionTools = async (signal?: AbortSignal): Promise<SandboxTools> => (await askLauncher([], signal))!;

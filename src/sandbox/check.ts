@@ -1,0 +1,81 @@
+import { once } from 'node:events';
+import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Environment } from '../config/environment.ts';
+import { excerpt } from '../errors.ts';
+import { openSandbox, sandboxUrls } from './open.ts';
+import { DEFAULT_LIMITS, type Sandbox } from './types.ts';
+
+const MARKER_VARIABLE = 'AGENT0_SANDBOX_MARKER';
+const LIMITS = { ...DEFAULT_LIMITS, timeoutMs: 30_000 };
+
+const VERSIONS = `import platform, numpy, scipy, sympy
+assert sympy.factorint(2024) == {2: 3, 11: 1, 23: 1} and round(numpy.linalg.det([[2, 1], [1, 2]])) == 3
+f"Python {platform.python_version()}, SymPy {sympy.__version__}, NumPy {numpy.__version__}, SciPy {scipy.__version__}"`;
+
+async function outputOf(sandbox: Sandbox, code: string): Promise<string> {
+  const { status, stdout, stderr } = await sandbox.run(code, LIMITS);
+  if (status !== 'ok') throw new Error(`A test program ended with "${status}": ${excerpt(stderr.slice(-300))}`);
+  return excerpt(stdout);
+}
+
+async function deny(sandbox: Sandbox, ability: string, question: string): Promise<void> {
+  if ((await outputOf(sandbox, question)) === 'False') return;
+  throw new Error(`Programs are not isolated: they can ${ability}. See docs/sandbox.md before you run a model's.`);
+}
+
+async function checkFiles(sandbox: Sandbox): Promise<void> {
+  const marker = mkdtempSync(join(tmpdir(), 'agent0-marker-'));
+  try {
+    chmodSync(marker, 0o755);
+    await deny(sandbox, "see this machine's files", `import os\nos.path.exists(${JSON.stringify(marker)})`);
+  } finally {
+    rmSync(marker, { recursive: true });
+  }
+}
+
+async function checkNetwork(sandbox: Sandbox): Promise<void> {
+  const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+  try {
+    await once(server, 'listening');
+    const address = `("127.0.0.1", ${(server.address() as AddressInfo).port})`;
+    const question = `import socket\ntry: print(bool(socket.create_connection(${address}, 2)))\nexcept OSError: print(False)`;
+    await deny(sandbox, "reach this machine's servers", question);
+  } finally {
+    server.close();
+  }
+}
+
+async function checkLocal(sandbox: Sandbox): Promise<string> {
+  process.env[MARKER_VARIABLE] = '1';
+  try {
+    await deny(sandbox, 'read your variables', `import os\n"${MARKER_VARIABLE}" in os.environ`);
+  } finally {
+    delete process.env[MARKER_VARIABLE];
+  }
+  await deny(sandbox, 'act as root', 'import os\nos.getuid() == 0');
+  await checkFiles(sandbox);
+  await checkNetwork(sandbox);
+  const { limit } = await sandbox.run('import time\ntime.sleep(5)', { ...LIMITS, timeoutMs: 50 });
+  if (limit !== 'time') throw new Error('A program ran past its time limit.');
+  const versions = await outputOf(sandbox, VERSIONS);
+  return `bubblewrap, ${sandbox.capacity} at once: ${versions}\nprograms see none of your files, variables or servers`;
+}
+
+async function checkRemote(sandbox: Sandbox, url: URL): Promise<string> {
+  await checkFiles(sandbox);
+  return `${url.origin}: ${await outputOf(sandbox, VERSIONS)}; its isolation is its own to provide`;
+}
+
+/** Runs real programs on the local sandbox, or on each server. Describes what it found, or throws what is wrong. */
+export async function checkSandbox(environment: Environment): Promise<string> {
+  const urls = sandboxUrls(environment);
+  const findings = (urls.length > 0 ? urls : [undefined]).map((url) => {
+    const sandbox = openSandbox({ ...environment, AGENT0_SANDBOX_URLS: url?.href });
+    return (url ? checkRemote(sandbox, url) : checkLocal(sandbox)).finally(() => sandbox.close());
+  });
+  await Promise.allSettled(findings); // each removes its markers first
+  return (await Promise.all(findings)).join('\n');
+}
