@@ -1,0 +1,116 @@
+// The local sandbox's speed, as ratios within one run, and whether many calls leak anything.
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { openSandbox } from '../src/sandbox/open.ts';
+import { provisionTools } from '../src/sandbox/tools.ts';
+import { DEFAULT_LIMITS, type Sandbox } from '../src/sandbox/types.ts';
+import { descendantsOf } from '../test/support/processes.ts';
+import { median, record } from './support/rig.ts';
+
+const PROGRAMS = {
+  trivial: 'print(3 + 4)',
+  'SymPy, expand': 'import sympy\nx = sympy.Symbol("x")\nprint(sympy.expand((x + 1) ** 3))',
+  'SymPy, solve': 'from sympy import *\nx = symbols("x")\nprint(solve(x**2 - 5 * x + 6, x))',
+  NumPy: 'import numpy\nprint(numpy.linalg.solve([[2, 1], [1, 3]], [3, 5]))',
+  SciPy: 'from scipy.stats import norm\nprint(norm.cdf(1))',
+};
+const ROUNDS = 11;
+const CALLS = 10_000;
+const MS_A_TICK = 10;
+
+async function outputOf(sandbox: Sandbox, code: string): Promise<string> {
+  const { status, stdout, stderr } = await sandbox.run(code, DEFAULT_LIMITS);
+  if (status !== 'ok') throw new Error(`${status}: ${stderr}`);
+  return stdout;
+}
+
+/** The fresh interpreter is the same Python with the same compiled packages, and pays for no sandbox. */
+async function compareWithFresh(sandbox: Sandbox): Promise<void> {
+  const { python, packages } = await provisionTools();
+  const env = { PYTHONPATH: packages, OPENBLAS_NUM_THREADS: '1' };
+  for (const [name, code] of Object.entries(PROGRAMS)) {
+    const [fresh, warm]: [number[], number[]] = [[], []];
+    await outputOf(sandbox, code);
+    for (let round = 0; round < ROUNDS; round++) {
+      const start = performance.now();
+      const expected = execFileSync(python, ['-S', '-c', code], { env, encoding: 'utf8' });
+      const middle = performance.now();
+      if ((await outputOf(sandbox, code)) !== expected) throw new Error(`${name} printed something else`);
+      fresh.push(middle - start);
+      warm.push(performance.now() - middle);
+    }
+    const ratio = median(fresh) / median(warm);
+    const figure = `${median(warm).toFixed(1)} ms warm, ${median(fresh).toFixed(0)} ms fresh, ${ratio.toFixed(1)} times`;
+    record(name, figure, ratio >= (name.startsWith('SymPy') ? 20 : 1));
+  }
+}
+
+const total = (measure: (pid: number) => number, pids = descendantsOf(process.pid)): number =>
+  pids.reduce((sum, pid) => sum + measure(pid), 0);
+const proc = (pid: number, file: string): string => readFileSync(`/proc/${pid}/${file}`, 'utf8');
+const residentMb = (pid: number): number => Number(/^RssAnon:\s+(\d+)/m.exec(proc(pid, 'status'))![1]) / 1024;
+
+/** With that of the children it has waited for. */
+function cpuMs(pid: number): number {
+  const ticks = proc(pid, 'stat').split(') ')[1]!.split(' ').slice(11, 15);
+  return MS_A_TICK * ticks.reduce((sum, field) => sum + Number(field), 0);
+}
+
+async function repeat(sandbox: Sandbox, programs: string[], calls: number): Promise<void> {
+  let next = 0;
+  const lane = async (): Promise<void> => {
+    while (next < calls) await sandbox.run(programs[next++ % programs.length]!, DEFAULT_LIMITS);
+  };
+  await Promise.all(Array.from({ length: sandbox.capacity }, lane));
+}
+
+async function measureThroughput(sandbox: Sandbox): Promise<void> {
+  const cpu = (): number => cpuMs(process.pid) + total(cpuMs);
+  await repeat(sandbox, [PROGRAMS.trivial], 100);
+  const [cpuBefore, start] = [cpu(), performance.now()];
+  await repeat(sandbox, [PROGRAMS.trivial], CALLS);
+  const [rate, cost] = [(1000 * CALLS) / (performance.now() - start), (cpu() - cpuBefore) / CALLS];
+  console.log(
+    `       ${CALLS} trivial calls: ${rate.toFixed(0)} a second, ${cost.toFixed(2)} ms of CPU each, Node's included`,
+  );
+}
+
+async function measureLeaks(sandbox: Sandbox): Promise<void> {
+  const programs = [
+    PROGRAMS.trivial,
+    '1 / 0',
+    'open("file", "wb").write(bytes(100_000))',
+    'import os, time\nif os.fork() == 0: os.setsid(); time.sleep(60)',
+    'print("x" * 100_000)',
+  ];
+  const snapshot = async (): Promise<{ counts: string; interpretersMb: number; nodeMb: number }> => {
+    const inside = await outputOf(sandbox, 'import os\nlen(open("/proc/mounts").readlines()), os.listdir()');
+    gc!();
+    const descriptors = readdirSync('/proc/self/fd').length;
+    // An ordinary user may not list an interpreter's descriptors, but a leak would grow their table.
+    const tables = total((pid) => Number(/^FDSize:\s+(\d+)/m.exec(proc(pid, 'status'))![1]));
+    const { heapUsed, arrayBuffers } = process.memoryUsage();
+    return {
+      counts: JSON.stringify({ processes: descendantsOf(process.pid).length, descriptors, tables, inside }),
+      interpretersMb: total(residentMb),
+      nodeMb: (heapUsed + arrayBuffers) / 2 ** 20,
+    };
+  };
+  await repeat(sandbox, programs, 500);
+  const before = await snapshot();
+  await repeat(sandbox, programs, CALLS);
+  const after = await snapshot();
+  record(
+    `${CALLS} mixed calls, processes and files`,
+    `${before.counts}, then ${after.counts}`,
+    before.counts === after.counts,
+  );
+  for (const part of ['interpretersMb', 'nodeMb'] as const) {
+    record(part, `${before[part].toFixed(1)}, then ${after[part].toFixed(1)}`, after[part] - before[part] < 2);
+  }
+}
+
+for (const measure of [compareWithFresh, measureThroughput, measureLeaks]) {
+  const sandbox = openSandbox({});
+  await measure(sandbox).finally(() => sandbox.close());
+}
