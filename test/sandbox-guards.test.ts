@@ -42,10 +42,11 @@ for (const user of ['root', 'an ordinary user'] as const) {
     afterAll(() => owner.stop());
 
     // The same interpreter still serves, and nothing else is left.
-    afterEach(async () => {
+    async function expectHealthy() {
       expect(await owner.run('6 * 7')).toEqual({ status: 'ok', stdout: '42\n', stderr: '', limit: null });
       expect(descendantsOf(owner.pid)).toEqual(interpreter);
-    });
+    }
+    afterEach(expectHealthy);
 
     it('runs programs as a user other than root, with no capabilities', async () => {
       expect(owner.uid === 0).toBe(user === 'root');
@@ -77,10 +78,10 @@ for (const user of ['root', 'an ordinary user'] as const) {
     });
 
     it('reaches neither a loopback server nor an abstract socket', async () => {
-      let connections = 0;
+      const connections: unknown[] = [];
       const name = `agent0-test-${owner.pid}`;
       const servers = [{ host: '127.0.0.1', port: 0 }, { path: `\0${name}` }].map((address) =>
-        createServer((socket) => socket.destroy(void connections++)).listen(address),
+        createServer((socket) => connections.push(socket.destroy())).listen(address),
       );
       onTestFinished(() => servers.forEach((server) => server.close()));
       await Promise.all(servers.map((server) => once(server, 'listening')));
@@ -90,7 +91,7 @@ for (const user of ['root', 'an ordinary user'] as const) {
         `socket.socket(socket.AF_UNIX).connect("\\0${name}")`,
       );
       expect(await lines(code)).toEqual(['PermissionError', 'ConnectionRefusedError']);
-      expect(connections).toBe(0);
+      expect(connections).toEqual([]);
     });
 
     it('ends a loop that ignores signals, and keeps what it printed', async () => {

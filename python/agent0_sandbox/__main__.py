@@ -15,6 +15,8 @@ def main() -> None:
     site.setquit()  # programs call exit(), which -S leaves undefined
     for module in sys.argv[1:]:
         importlib.import_module(module)
+    sys.path[0] = ""  # a program may import what it has written
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]  # what it has printed survives a kill
     gc.collect()
     gc.freeze()  # or a fork's first collection would copy every page
 

@@ -20,8 +20,6 @@ def become_program(request: wire.Request, outputs: list[int], inherited_bytes: i
             os.dup2(descriptor, target)
         os.closerange(REPORT + 1, confinement.OPEN_FILES)
         source = request.memory[: request.code_bytes].decode()
-        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]  # what was printed survives a kill
-        sys.path[0] = ""
         _reseed()
         confinement.confine_program(request.limits, inherited_bytes)
         os.write(REPORT, bytes([wire.NO_LIMIT]))

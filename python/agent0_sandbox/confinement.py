@@ -1,8 +1,8 @@
 """What bubblewrap leaves to do: once for the warm interpreter, and again for each program."""
 
+import _signal  # type: ignore[import-not-found]  # the enums of `signal` are slow in a new fork
 import os
 import resource
-import signal
 
 from . import linux, seccomp
 from .wire import Limits
@@ -34,7 +34,7 @@ def confine_interpreter() -> None:
     linux.mount(None, b"/proc", linux.MS_REMOUNT | linux.MS_BIND | inert)
 
     linux.prctl(linux.PR_SET_DUMPABLE, 0)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a namespace's first process gets only the signals that it handles
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)  # a namespace's first process gets only the signals that it handles
     _lower(resource.RLIMIT_CORE, 1)  # unlike 0, this also stops dumps to a crash reporter
     _lower(resource.RLIMIT_NOFILE, OPEN_FILES)
     os.umask(0o022)
@@ -58,7 +58,7 @@ def confine_program(limits: Limits, inherited_bytes: int) -> None:
     _lower(resource.RLIMIT_AS, inherited_bytes + (limits.memory_mb << 20))
     # One more for the warm interpreter, and one by which a program that ignores the error is seen to be over.
     _lower(resource.RLIMIT_NPROC, limits.processes + 2)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    _signal.signal(_signal.SIGINT, _signal.default_int_handler)
 
 
 def _lower(kind: int, value: int) -> None:

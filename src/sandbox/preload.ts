@@ -1,13 +1,5 @@
-const STANDARD = ['collections', 'datetime', 'decimal', 'fractions', 'itertools', 'math', 'random', 're'];
-// SymPy imports the last three only when it first simplifies or solves, which every fork would do anew.
-const SYMBOLIC = [
-  ...STANDARD,
-  'sympy',
-  'sympy.abc',
-  'sympy.physics.units',
-  'sympy.tensor.tensor',
-  'sympy.sets.setexpr',
-];
+const STANDARD = ['collections', 'datetime', 'decimal', 'fractions', 'itertools', 'math', 're'];
+const SYMBOLIC = [...STANDARD, 'agent0_sandbox.warm_sympy'];
 const SCIPY = ['integrate', 'linalg', 'optimize', 'special', 'stats'].map((name) => `scipy.${name}`);
 
 /** What each kind of warm interpreter has imported. A fork costs in proportion to it. */

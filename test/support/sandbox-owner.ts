@@ -41,6 +41,6 @@ export async function startOwner(user: 'root' | 'an ordinary user', variables: R
       child.send({ code, limits: { ...DEFAULT_LIMITS, ...limits } });
       return (await once(child, 'message'))[0] as Execution;
     },
-    stop: () => void (child.connected && child.disconnect()),
+    stop: () => (child.connected ? child.disconnect() : undefined),
   };
 }

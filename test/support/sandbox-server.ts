@@ -32,7 +32,7 @@ export async function startSandboxServer(answer: (request: RunCodeRequest) => An
     });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const close = () => void server.close().closeAllConnections();
+  const close = () => server.close().closeAllConnections();
   onTestFinished(close);
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, close };
 }
