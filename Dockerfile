@@ -1,10 +1,10 @@
-# A worker for model endpoints. It has no Python, so it does not serve local: models.
+# Two images: `worker`, the default, calls model endpoints and has no Python; `sandbox` runs models' programs.
 FROM node:24.16.0-bookworm-slim AS build
 WORKDIR /app
 COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts && rm -rf src
 
-FROM node:24.16.0-bookworm-slim
+FROM node:24.16.0-bookworm-slim AS base
 # The Temporal SDK's native core reads the system's certificates for TLS.
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/* \
   && install -d -o node -g node /data && ln -s /app/bin/agent0 /usr/local/bin/agent0
@@ -15,4 +15,14 @@ WORKDIR /data
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
   CMD ["node", "-e", "fetch('http://127.0.0.1:9464/healthz').then((reply) => process.exit(reply.ok ? 0 : 1))"]
 ENTRYPOINT ["agent0"]
-CMD ["worker"]
+
+FROM base AS sandbox
+USER root
+ENV XDG_CACHE_HOME=/var/cache/agent0
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap python3-venv && rm -rf /var/lib/apt/lists/* \
+  && node /app/bin/sandbox-environment.js && rm -rf /var/cache/agent0/pip
+USER node
+CMD ["worker", "--roles", "sandbox"]
+
+FROM base AS worker
+CMD ["worker", "--roles", "control,models"]

@@ -86,6 +86,23 @@ services:
     depends_on:
       temporal-namespace: { condition: service_completed_successfully }
 
+  # It runs models' programs, so it is given no model key and no configs.
+  sandbox:
+    build: { context: ., target: sandbox }
+    command: [worker, --roles, sandbox]
+    init: true
+    restart: unless-stopped
+    stop_grace_period: 30s
+    mem_limit: 4g # it runs as many programs at once as fit
+    cap_drop: [ALL]
+    # Docker's defaults forbid the namespaces and the /proc that bubblewrap makes. Programs get a filter of their own.
+    security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined, no-new-privileges]
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      AGENT0_DATABASE_URL: postgres://agent0:${POSTGRES_PASSWORD}@postgres/agent0
+    depends_on:
+      temporal-namespace: { condition: service_completed_successfully }
+
 volumes:
   postgres:
   worker:
