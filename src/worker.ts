@@ -8,10 +8,12 @@ import {
   Worker,
   type WorkerOptions,
 } from '@temporalio/worker';
+import { createCoevolutionActivities } from './activities/coevolution.ts';
 import { createModelActivities } from './activities/models.ts';
 import { createRunActivities } from './activities/runs.ts';
 import { createSandboxActivities } from './activities/sandbox.ts';
 import { createScheduleActivities } from './activities/schedules.ts';
+import { createTrainerActivities } from './activities/trainer.ts';
 import { createHome, readEnvironment } from './config/environment.ts';
 import { ModelAccess } from './rollout/model-access.ts';
 import { keepHouse } from './runtime/housekeeping.ts';
@@ -23,6 +25,7 @@ import { Presence } from './runtime/presence.ts';
 import { connectClient, type TemporalTarget } from './runtime/temporal-target.ts';
 import { CurrentSandbox } from './sandbox/current.ts';
 import { openStore } from './store/store.ts';
+import { TrainingServices } from './training/services.ts';
 import { type Role, TASK_QUEUES } from './workflows/messages.ts';
 
 export interface WorkerSettings {
@@ -87,21 +90,36 @@ export async function startWorker({
   const sandbox = new CurrentSandbox();
   const presence = new Presence(store, servesSince, { callsModels: roles.includes('models'), announces: !embedded });
 
+  const training = new TrainingServices(createHome(environment));
+  const models = new ModelAccess(store, presence.id, localModels, training);
+  const modelActivities = createModelActivities({ store, models, presence });
+
   const byRole: Record<Role, Partial<WorkerOptions>> = {
     control: {
-      activities: { ...createRunActivities(store, searchable), ...createScheduleActivities(store, presence) },
+      activities: {
+        ...createRunActivities(store, searchable),
+        ...createScheduleActivities(store, presence),
+        ...createCoevolutionActivities(store),
+      },
       workflowBundle: { codePath: join(import.meta.dirname, 'workflow-bundle.js') },
       stickyQueueScheduleToStartTimeout: '2s', // how long a dead worker's workflows wait for it
       maxCachedWorkflows: 200,
       maxConcurrentWorkflowTaskPolls: 4,
     },
     models: {
-      activities: createModelActivities({ store, models: new ModelAccess(store, presence.id, localModels), presence }),
+      activities: modelActivities,
       maxConcurrentActivityTaskExecutions: 1000,
     },
     sandbox: {
       activities: createSandboxActivities(store, () => sandbox.get(readEnvironment())),
       maxConcurrentActivityTaskExecutions: 8, // each can fill the pool, so further shards are left to other workers
+    },
+    trainer: {
+      activities: {
+        callModel: modelActivities.callModel,
+        ...createTrainerActivities({ store, training, home: createHome(environment) }, presence),
+      },
+      maxConcurrentActivityTaskExecutions: 1000,
     },
   };
   const activity = [countingInterceptor(onBusy ?? (() => {}))];
@@ -144,6 +162,7 @@ export async function startWorker({
       .then(() => presence.checkOut())
       .finally(async () => {
         localModels.stopAll();
+        training.stopAll();
         await sandbox.close();
       }),
   };

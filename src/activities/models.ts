@@ -92,11 +92,7 @@ export function createModelActivities({ store, models, presence }: ModelDependen
       await predecessor?.catch(() => {}); // its replies are on their way, so asking again would pay twice
       await store.ledger.writeOff(runId, { holder: shard });
       return withCaller({ runId, role, holder: shard, attempt, holdsLease }, async (caller, access, reporter) => {
-        const round = new Round(
-          caller,
-          JOBS[role](store, caller.options.run, await store.shards.get(runId, shard)),
-          access.lane,
-        );
+        const round = new Round(caller, JOBS[role](caller, await store.shards.get(runId, shard)), access.lane);
         reporter.watch(() => ({
           saved: round.saved,
           total: round.total,

@@ -1,3 +1,4 @@
+import { summarizeAny } from '../coevolution/summary.ts';
 import { readEnvironment } from '../config/environment.ts';
 import { parseEvaluateInput } from '../config/evaluate-input.ts';
 import { BadInput } from '../errors.ts';
@@ -6,7 +7,7 @@ import { settleGate } from '../runs/gate.ts';
 import { registerRun } from '../runs/register.ts';
 import { settingsOf } from '../runs/settings.ts';
 import { namesShard } from '../runs/sharding.ts';
-import { summarize } from '../runs/summary.ts';
+
 import type { RunSummary } from '../runs/result-types.ts';
 import type { Limits, RunState } from '../runs/types.ts';
 import { log } from '../runtime/logs.ts';
@@ -34,12 +35,15 @@ export interface Report {
   searchable: boolean;
   /** Whether people want to hear how it ends: it is scheduled or gated. */
   alerts: boolean;
+  /** Whether it belongs to a co-evolution. */
+  isPart: boolean;
 }
 
 export interface Pass extends Report {
   shards: PendingShard[];
   judged: boolean;
   usesTool: boolean;
+  inTraining: boolean;
   limits: Limits;
 }
 
@@ -49,7 +53,7 @@ export interface ShardReference {
 }
 
 export interface RunActivities {
-  prepareRun: (input: { runId: string; input: unknown }) => Promise<void>;
+  prepareRun: (input: { runId: string; input: unknown; isChild: boolean }) => Promise<void>;
   beginPass: (input: { runId: string } & PassRequest) => Promise<Pass>;
   /** Records a request that came during a pass, and returns the limits as they now are. */
   acknowledge: (input: { runId: string; askedAt: number }) => Promise<Limits>;
@@ -59,18 +63,27 @@ export interface RunActivities {
   report: (input: { runId: string; state?: RunState; askedAt?: number }) => Promise<Report>;
 }
 
+export function checkWorkflowId(runId: string, input: { runId?: string }): void {
+  parseEvaluateInput({ runId }, () => 'The workflow id');
+  if ((input.runId ?? runId) !== runId)
+    throw new BadInput('"runId" differs from the workflow id, which is the run id. Leave it out.');
+}
+
 export function createRunActivities(store: Store, searchable: boolean): RunActivities {
   const reportOn = async (runId: string): Promise<Report> => {
     const run = await store.runs.get(runId);
-    return { summary: await summarize(store, run), searchable, alerts: Boolean(run.schedule ?? run.limits.baseline) };
+    const isPart = run.parent !== null;
+    const alerts = Boolean(run.schedule ?? run.limits.baseline);
+    return { summary: await summarizeAny(store, run), searchable: searchable && !isPart, alerts, isPart };
   };
 
   return {
-    prepareRun: activity(async ({ runId, input }) => {
+    prepareRun: activity(async ({ runId, input, isChild }) => {
+      const stored = await store.runs.find(runId);
+      if (stored?.parent && isChild) return;
+      if (stored?.recipe) throw new BadInput(`Run "${runId}" is a co-evolution. Start it with the type "coevolve".`);
       const parsed = parseEvaluateInput(input);
-      parseEvaluateInput({ runId }, () => 'The workflow id');
-      if ((parsed.runId ?? runId) !== runId)
-        throw new BadInput('"runId" differs from the workflow id, which is the run id. Leave it out.');
+      checkWorkflowId(runId, parsed);
       await registerRun(store, runId, parsed, readEnvironment());
     }),
 
@@ -79,8 +92,13 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
         if (retry === true || namesShard(String(retry), runId, id)) await store.shards.setState(runId, id, 'pending');
       }
       await store.ledger.writeOff(runId); // nothing is in flight between passes, so what is still reserved was lost
-      await store.runs.setState(runId, { status: 'running' }, askedAt);
-      const { settings, limits } = await store.runs.get(runId);
+      const { settings, limits, parent } = await store.runs.get(runId);
+      // A part starts by itself, so it may spend only on the strength of the last request for the whole.
+      await store.runs.setState(
+        runId,
+        { status: 'running' },
+        parent ? (await store.runs.get(parent)).askedAt : askedAt,
+      );
       const pending = await store.shards.list(runId, 'pending', SHARDS_PER_PASS);
       if (settings.tool && pending.length > 0)
         await store.notes.setWait(runId, SANDBOX_CHECK, 'a worker with the sandbox role');
@@ -92,6 +110,7 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
         shards,
         judged: settings.judge !== null,
         usesTool: settings.tool !== null,
+        inTraining: settings.training !== undefined,
         limits,
         ...(await reportOn(runId)),
       };

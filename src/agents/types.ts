@@ -1,3 +1,4 @@
+import type { Task } from '../benchmarks/types.ts';
 import type { FunctionCall, ModelRequest, Reply } from '../models/types.ts';
 import type { Execution, SandboxLimits } from '../sandbox/types.ts';
 import type { AskedTask } from './direct.ts';
@@ -31,6 +32,8 @@ export interface TurnTokens {
   given: number[];
   sampled: number[];
   logprobs: number[];
+  /** Whether the model itself wrote the opening of the output fence. */
+  openedOutput: boolean;
 }
 
 /** What an agent makes of a reply. With no calls, the episode is over. */
@@ -50,6 +53,6 @@ export interface Turn extends Move, Pick<Reply, 'reasoning' | 'reasoningField'> 
 
 /** How an episode advances. It keeps no state, so any worker can go on from the saved turns. */
 export interface Agent {
-  request(task: AskedTask, repeat: number, turns: Turn[]): Promise<ModelRequest> | ModelRequest;
+  request(task: AskedTask & Pick<Task, 'id'>, repeat: number, turns: Turn[]): Promise<ModelRequest> | ModelRequest;
   read(reply: Reply, turns: Turn[], request: ModelRequest): Move;
 }

@@ -4,7 +4,7 @@ import { basename, resolve } from 'node:path';
 import type { Environment } from '../config/environment.ts';
 import { BadInput, excerpt } from '../errors.ts';
 import type { Dataset, StoredTask } from '../store/datasets.ts';
-import { ROWS_PER_INSERT } from '../store/repository.ts';
+import { inChunks, ROWS_PER_INSERT } from '../store/repository.ts';
 import type { Store } from '../store/store.ts';
 import { locate, sha256OfFile } from './download.ts';
 import { MAX_TASKS } from './files/limits.ts';
@@ -92,6 +92,16 @@ async function importFiles(store: Store, name: string, files: string[], reader: 
     await store.datasets.remove(dataset.hash);
     throw new BadInput(`${changed} changed while it was being read. Try again once it is complete.`);
   }
+  await store.datasets.seal(dataset);
+  return dataset;
+}
+
+/** Copies generated tasks into the store. Each one's rank is its place in the list. */
+export async function importTasks(store: Store, name: string, tasks: Task[]): Promise<Dataset> {
+  const hash = hashOf('sha256', `in order ${JSON.stringify(tasks)}`);
+  const dataset = { hash, name, fileSha256: hash, taskCount: tasks.length };
+  const ranked = tasks.map((task, rank) => ({ ...task, rank, position: rank }));
+  for (const chunk of inChunks(ranked)) await store.datasets.addTasks(hash, chunk);
   await store.datasets.seal(dataset);
   return dataset;
 }

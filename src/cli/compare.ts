@@ -1,12 +1,22 @@
 import type { Command } from 'commander';
+import { summarizeCoevolution } from '../coevolution/summary.ts';
 import { BadInput } from '../errors.ts';
 import { formatComparison } from '../reports/comparison.ts';
-import { openInstallation, requireRun } from './installation.ts';
+import type { Run } from '../store/runs.ts';
+import { type Installation, openInstallation, requireRun } from './installation.ts';
 import { type JsonOption, note, show, withExamples, withJson } from './output.ts';
+
+/** A co-evolution stands for its latest executor. */
+async function scoredRun(installation: Installation, runId: string): Promise<Run> {
+  const run = await requireRun(installation, runId);
+  if (!run.recipe) return run;
+  const { iterations, baseline } = await summarizeCoevolution(installation.store, run);
+  return installation.store.runs.get((iterations.at(-1) ?? baseline)?.evaluationRunId ?? runId);
+}
 
 async function compare(firstId: string, secondId: string, options: JsonOption): Promise<void> {
   const installation = await openInstallation();
-  const [first, second] = [await requireRun(installation, firstId), await requireRun(installation, secondId)];
+  const [first, second] = [await scoredRun(installation, firstId), await scoredRun(installation, secondId)];
   const { compareRuns } = await import('../runs/compare.ts');
   const comparison = await compareRuns(installation.store, first, second);
   if (comparison.rows.length === 0) {

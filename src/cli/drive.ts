@@ -1,8 +1,10 @@
-import { command, formatSummary } from '../reports/terminal.ts';
+import { summarizeAny } from '../coevolution/summary.ts';
+import { formatAnySummary } from '../reports/coevolution-text.ts';
+import { command } from '../reports/terminal.ts';
 import { asSeenWithNoWorker } from '../runs/liveness.ts';
 import type { RunSummary } from '../runs/result-types.ts';
-import { summarize } from '../runs/summary.ts';
 import type { Run } from '../store/runs.ts';
+import { writeTrainingData } from './coevolution-files.ts';
 import { follow, type Follower, type Order } from './follow.ts';
 import type { Installation } from './installation.ts';
 import { Interrupts } from './interrupts.ts';
@@ -19,7 +21,7 @@ export interface DriveOptions extends JsonOption {
 /** Runs a registered run in the foreground: shows progress, pauses it on Ctrl-C, and reports how it ended. */
 export async function drive(installation: Installation, run: Run, order: Order, options: DriveOptions): Promise<void> {
   const { store } = installation;
-  if (run.status === 'completed') return report(await summarize(store, run), options);
+  if (run.status === 'completed') return report(installation, await summarizeAny(store, run), options);
 
   const interrupts = new Interrupts();
   const view = options.monitor ? new LiveView() : new ProgressView();
@@ -39,16 +41,28 @@ export async function drive(installation: Installation, run: Run, order: Order, 
     const session = await openSession(installation);
     const ending = await follow(store, session, run, order, follower).finally(() => view.stop());
     if (ending !== 'lost') {
-      const summary = await summarize(store, await store.runs.get(run.id));
-      return report(ending === 'stopped' ? asSeenWithNoWorker(summary) : summary, options, session);
+      const summary = await summarizeAny(store, await store.runs.get(run.id));
+      return report(installation, ending === 'stopped' ? asSeenWithNoWorker(summary) : summary, options, session);
     }
     note('The supervisor is gone. Starting another.');
   }
 }
 
-function report(summary: RunSummary, options: DriveOptions, session?: Session): void {
+async function report(
+  installation: Installation,
+  summary: RunSummary,
+  options: DriveOptions,
+  session?: Session,
+): Promise<void> {
   const { runId, status } = summary;
-  show(options, summary, () => formatSummary(summary));
+  const run = await installation.store.runs.get(runId);
+  const trainingData =
+    status === 'completed' && run.recipe?.trainer === null ? await writeTrainingData(installation, run) : undefined;
+  show(
+    options,
+    { ...summary, trainingData },
+    () => formatAnySummary(summary) + (trainingData ? `\nTraining data: ${trainingData}` : ''),
+  );
   process.exitCode = exitCodeOf(summary);
 
   const advice = options.json ? note : (text: string): void => show({}, text, () => text);

@@ -3,7 +3,7 @@ import { BENCHMARK_NAMES } from '../benchmarks/registry.ts';
 import { COMMAND_ONLY, type EvaluateInput, parseEvaluateInput } from '../config/evaluate-input.ts';
 
 /** The schema reports a NaN like any other bad number, with the range that is allowed. */
-function toNumber(text: string): number {
+export function toNumber(text: string): number {
   return text.trim() === '' ? NaN : Number(text);
 }
 
@@ -16,9 +16,9 @@ function toJson(text: string): unknown {
 }
 
 /** The flags that may change from one start of a run to the next. */
-export function withLimitOptions(command: Command): Command {
+export function withLimitOptions(command: Command, concurrency = '32'): Command {
   return command
-    .option('--concurrency <n>', 'most calls in flight (default: 32)', toNumber)
+    .option('--concurrency <n>', `most calls in flight (default: ${concurrency})`, toNumber)
     .option('--budget-usd <x>', 'pause before the whole run could cost more than this', toNumber)
     .option(
       '--deadline <duration>',
@@ -80,7 +80,14 @@ export function withEvalOptions(command: Command): Command {
   return withLimitOptions(command);
 }
 
-export function inputFromFlags(flags: object): EvaluateInput {
+export function parseAsFlags<Input>(
+  parse: (given: unknown, label: (key: string) => string) => Input,
+  flags: object,
+): Input {
   const given = Object.fromEntries(Object.entries(flags).filter(([name]) => !COMMAND_ONLY.has(name)));
-  return parseEvaluateInput(given, (key) => `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`);
+  return parse(given, (key) => `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`);
+}
+
+export function inputFromFlags(flags: object): EvaluateInput {
+  return parseAsFlags(parseEvaluateInput, flags);
 }

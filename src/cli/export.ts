@@ -7,6 +7,7 @@ import { analyze } from '../runs/analysis.ts';
 import { manifestOf } from '../runs/manifest.ts';
 import { type Filter, readSamples } from '../runs/samples.ts';
 import type { Run } from '../store/runs.ts';
+import { coevolutionExport, refuseFilter } from './coevolution-files.ts';
 import { currentSummary, type Installation, openInstallation, requireRun } from './installation.ts';
 import { note, show, withExamples, withJson } from './output.ts';
 import { onlyOption, type SampleOptions } from './sample-options.ts';
@@ -44,7 +45,12 @@ async function exportRun(runId: string, options: ExportOptions): Promise<void> {
   const installation = await openInstallation();
   const run = await requireRun(installation, runId);
   if (run.status !== 'completed') note(`Run "${runId}" is not complete, so this holds only what it has saved.`);
-  const chunks = render(installation, run, format, options.only);
+  if (run.recipe) refuseFilter(run, options.only);
+  if (run.recipe && format === 'csv')
+    throw new BadInput('Trajectories do not fit a table. Export a co-evolution as jsonl, json or markdown.');
+  const chunks = run.recipe
+    ? coevolutionExport(installation, run, format)
+    : render(installation, run, format, options.only);
   if (options.output) {
     const file = resolve(options.output);
     await writeText(file, chunks);
@@ -58,7 +64,9 @@ async function exportRun(runId: string, options: ExportOptions): Promise<void> {
 export function addExportCommand(program: Command): void {
   const command = program
     .command('export <id>')
-    .description("write a run's samples as JSONL or CSV, or its summary as Markdown")
+    .description(
+      "write a run's samples as JSONL or CSV, or its summary as Markdown; of a co-evolution, its frontier tasks",
+    )
     .addOption(new Option('--format <format>', "by default the output's extension, or jsonl").choices(FORMATS))
     .option('-o, --output <file>', 'write to a file instead of standard output')
     .addOption(onlyOption());

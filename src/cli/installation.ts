@@ -1,7 +1,7 @@
+import { summarizeAny } from '../coevolution/summary.ts';
 import { type Environment, homeOf, readEnvironment } from '../config/environment.ts';
 import { BadInput, unknownName } from '../errors.ts';
 import { asSeenWithNoWorker } from '../runs/liveness.ts';
-import { summarize } from '../runs/summary.ts';
 import type { RunSummary } from '../runs/result-types.ts';
 import { supervisorIsAlive } from '../runtime/supervisor-state.ts';
 import type { Run } from '../store/runs.ts';
@@ -37,6 +37,6 @@ export async function isUnderWay({ store, home }: Installation, { status, askedA
 }
 
 export async function currentSummary(installation: Installation, run: Run): Promise<RunSummary> {
-  const summary = await summarize(installation.store, run);
+  const summary = await summarizeAny(installation.store, run);
   return (await isUnderWay(installation, run)) ? summary : asSeenWithNoWorker(summary);
 }

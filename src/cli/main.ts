@@ -3,6 +3,7 @@ import { BadInput, messageOf } from '../errors.ts';
 import { ownPackage } from '../runs/provenance.ts';
 import { isPassingStoreError } from '../store/errors.ts';
 import { addCancelCommand } from './cancel.ts';
+import { addCoevolveCommand } from './coevolve.ts';
 import { addCompareCommand } from './compare.ts';
 import { addDoctorCommand } from './doctor.ts';
 import { addDownCommand } from './down.ts';
@@ -28,6 +29,7 @@ import { addWorkerCommand } from './worker.ts';
 
 const COMMANDS = [
   addEvalCommand,
+  addCoevolveCommand,
   addGradeCommand,
   addPythonCommand,
   addRunsCommand,
@@ -52,7 +54,7 @@ const COMMANDS = [
 ];
 
 const program = new Command('agent0')
-  .description('Evaluate language models durably: runs survive crashes, outages and rate limits.')
+  .description('Evaluate and train language models durably: runs survive crashes, outages and rate limits.')
   .version(ownPackage().version)
   .enablePositionalOptions()
   .exitOverride();

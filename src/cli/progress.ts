@@ -1,6 +1,7 @@
 import { statfsSync } from 'node:fs';
 import { SingleBar } from 'cli-progress';
 import ms from 'ms';
+import { summarizeCoevolution } from '../coevolution/summary.ts';
 import { formatUsd } from '../models/prices.ts';
 import { printable } from '../reports/terminal.ts';
 import { costSoFar, episodeCount } from '../runs/settings.ts';
@@ -8,6 +9,9 @@ import type { Run } from '../store/runs.ts';
 import type { Installation } from './installation.ts';
 
 const FULL_BELOW_BYTES = 2 ** 20;
+
+/** Its figures are summed over all its parts. */
+const COEVOLUTION_FRAME_MS = 2000;
 
 /** Shows a run while a command follows it. `update` may be called many times a second. */
 export interface RunView {
@@ -38,18 +42,23 @@ export class ProgressView implements RunView {
   });
   private readonly startedAt = Date.now();
   private started = false;
+  private updatedAt = 0;
 
   async update(installation: Installation, run: Run): Promise<void> {
-    const waitingFor = await whatItWaitsFor(installation, run);
+    if (run.recipe && Date.now() - this.updatedAt < COEVOLUTION_FRAME_MS) return;
+    this.updatedAt = Date.now();
+    const whole = run.recipe && (await summarizeCoevolution(installation.store, run));
+    const { saved, total } = whole?.progress ?? { saved: run.saved, total: episodeCount(run.settings) };
+    const waitingFor = (await whatItWaitsFor(installation, run)) ?? whole?.waitingFor;
     const seconds = Math.floor((Date.now() - this.startedAt) / 1000);
     const fields = {
       elapsed: seconds < 600 ? `${seconds}s` : ms(seconds * 1000),
       turns: run.turns > 0 ? `, ${run.turns} turns` : '',
-      cost: formatUsd(costSoFar(run)),
+      cost: formatUsd(whole ? whole.usage.costUsd : costSoFar(run)),
       waiting: waitingFor ? `  waiting for ${printable(waitingFor)}` : '',
     };
-    if (this.started) this.bar.update(run.saved, fields);
-    else this.bar.start(episodeCount(run.settings), run.saved, fields);
+    if (this.started) this.bar.update(saved, fields);
+    else this.bar.start(total, saved, fields);
     this.started = true;
   }
 

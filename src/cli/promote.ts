@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { isCoevolution } from '../coevolution/result-types.ts';
+import { historyOf } from '../coevolution/summary.ts';
 import type { Promotion } from '../reports/promote.ts';
 import { analyze } from '../runs/analysis.ts';
 import { manifestOf } from '../runs/manifest.ts';
@@ -11,10 +13,13 @@ import { type JsonOption, show, withExamples, withJson } from './output.ts';
 export async function promoteRun(installation: Installation, { id }: Run, note?: string): Promise<Promotion> {
   const { store, environment } = installation;
   const run = await store.runs.get(id); // the caller's copy may date from before the run ended
-  const analysis = await analyze(store, run, await currentSummary(installation, run));
+  const summary = await currentSummary(installation, run);
+  const results = isCoevolution(summary)
+    ? { ...summary, history: await historyOf(store, id) }
+    : await analyze(store, run, summary);
   const manifest = await manifestOf(store, run);
   const { writePromotion } = await import('../reports/promote.ts');
-  return writePromotion(resolve('reports'), { analysis, manifest, note: note ?? null }, environment);
+  return writePromotion(resolve('reports'), { results, manifest, note: note ?? null }, environment);
 }
 
 export function describePromotion({ runId, subset, summary, index }: Promotion): string {

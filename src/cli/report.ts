@@ -1,18 +1,28 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { fileNameOf, writeText } from '../reports/files.ts';
+import type { buildReport } from '../reports/report-page.ts';
 import { analyze } from '../runs/analysis.ts';
-import { currentSummary, openInstallation, requireRun } from './installation.ts';
+import type { Run } from '../store/runs.ts';
+import { coevolutionReport, refuseFilter } from './coevolution-files.ts';
+import { currentSummary, type Installation, openInstallation, requireRun } from './installation.ts';
 import { show, withExamples, withJson } from './output.ts';
 import { onlyOption, type SampleOptions } from './sample-options.ts';
 
+async function pageOf(installation: Installation, run: Run, { only }: SampleOptions): ReturnType<typeof buildReport> {
+  if (run.recipe) {
+    refuseFilter(run, only);
+    return { page: await coevolutionReport(installation, run), samples: 0, omissions: [] };
+  }
+  const analysis = await analyze(installation.store, run, await currentSummary(installation, run));
+  return (await import('../reports/report-page.ts')).buildReport(installation.store, run, analysis, only);
+}
+
 async function report(runId: string, options: SampleOptions): Promise<void> {
   const installation = await openInstallation();
-  const { store, home } = installation;
+  const { home } = installation;
   const run = await requireRun(installation, runId);
-  const analysis = await analyze(store, run, await currentSummary(installation, run));
-  const { buildReport } = await import('../reports/report-page.ts');
-  const { page, samples, omissions } = await buildReport(store, run, analysis, options.only);
+  const { page, samples, omissions } = await pageOf(installation, run, options);
   // It holds every question and reply, so by default it stays out of the working folder and its commits.
   const file = resolve(options.output ?? resolve(home, 'reports', `${fileNameOf(runId)}.html`));
   await writeText(file, [page]);

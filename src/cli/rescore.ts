@@ -12,6 +12,10 @@ async function rescoreRun(runId: string, options: JsonOption): Promise<void> {
   const installation = await openInstallation();
   const { store } = installation;
   const before = await requireRun(installation, runId);
+  if (before.recipe)
+    throw new BadInput(
+      `Run "${runId}" is a co-evolution. Rescore one of its evaluations, such as ${runId}/baseline/evaluation.`,
+    );
   if (await isUnderWay(installation, before))
     throw new BadInput(`Run "${runId}" is running. Let it finish, or pause it first.`);
   const after = await rescore(store, before);

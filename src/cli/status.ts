@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { formatAnySummary } from '../reports/coevolution-text.ts';
 import { formatAnalysis } from '../reports/terminal.ts';
 import { analyze } from '../runs/analysis.ts';
 import { manifestOf } from '../runs/manifest.ts';
@@ -10,6 +11,10 @@ async function status(runId: string, options: JsonOption & { manifest?: boolean 
   const run = await requireRun(installation, runId);
   const manifest = await manifestOf(installation.store, run);
   if (options.manifest) return show({ json: true }, manifest, () => '');
+  if (run.recipe) {
+    const summary = await currentSummary(installation, run);
+    return show(options, { ...summary, manifest }, () => formatAnySummary(summary));
+  }
   const analysis = await analyze(installation.store, run, await currentSummary(installation, run));
   show(options, { ...analysis, manifest }, () => formatAnalysis(analysis));
 }

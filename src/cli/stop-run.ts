@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkflowHandle } from '@temporalio/client';
-import { formatSummary } from '../reports/terminal.ts';
+import { BadInput } from '../errors.ts';
+import { formatAnySummary } from '../reports/coevolution-text.ts';
 import type { RunState } from '../runs/types.ts';
 import type { Run } from '../store/runs.ts';
 import { currentSummary, type Installation } from './installation.ts';
@@ -24,6 +25,7 @@ export async function stopRun(
   options: JsonOption,
 ): Promise<void> {
   const { store } = installation;
+  if (run.parent) throw new BadInput(`"${run.id}" is a part of the run "${run.parent}". Name that one.`);
   const stopped = async (): Promise<boolean> => isStopped(await store.runs.get(run.id));
   if (!(await stopped())) {
     const { WorkflowNotFoundError } = await import('@temporalio/client');
@@ -45,5 +47,5 @@ export async function stopRun(
     }
   }
   const summary = await currentSummary(installation, await store.runs.get(run.id));
-  show(options, summary, () => formatSummary(summary));
+  show(options, summary, () => formatAnySummary(summary));
 }

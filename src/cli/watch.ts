@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { formatSummary } from '../reports/terminal.ts';
+import { formatAnySummary } from '../reports/coevolution-text.ts';
 import { currentSummary, isUnderWay, openInstallation, requireRun } from './installation.ts';
 import { LiveView } from './live-view.ts';
 import { exitCodeOf, type JsonOption, show, withExamples, withJson } from './output.ts';
+import { ProgressView } from './progress.ts';
 
 const POLL_MS = 250;
 
 async function watch(runId: string, options: JsonOption): Promise<void> {
   const installation = await openInstallation();
-  const view = new LiveView();
   let run = await requireRun(installation, runId);
+  const view = run.recipe ? new ProgressView() : new LiveView();
   while (await isUnderWay(installation, run)) {
     await view.update(installation, run);
     await sleep(POLL_MS);
@@ -18,7 +19,7 @@ async function watch(runId: string, options: JsonOption): Promise<void> {
   }
   view.stop();
   const summary = await currentSummary(installation, run);
-  show(options, summary, () => formatSummary(summary));
+  show(options, summary, () => formatAnySummary(summary));
   process.exitCode = exitCodeOf(summary);
 }
 

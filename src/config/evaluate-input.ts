@@ -74,10 +74,9 @@ export const evaluateFields = {
   baseline: name,
 };
 
-const schema = fields({
-  ...evaluateFields,
-  runId: name.regex(/^[^-]/, { error: 'must not start with a dash' }),
-}).partial();
+export const runId = name.regex(/^[^-]/, { error: 'must not start with a dash' });
+
+const schema = fields({ ...evaluateFields, runId }).partial();
 
 /** The input of the `evaluate` workflow: the flags of `agent0 eval`, in camel case. */
 export type EvaluateInput = z.infer<typeof schema>;
@@ -90,19 +89,24 @@ export const EXCLUSIVE: (keyof EvaluateInput)[][] = [
 ];
 
 /** `label` spells a key as the user wrote it: a flag on the command line, a JSON key for a workflow. */
-export function parseEvaluateInput(given: unknown, label = (key: string): string => `"${key}"`): EvaluateInput {
+export function parseFlags<Input>(flags: z.ZodType<Input>, given: unknown, label: (key: string) => string): Input {
   const misplaced = Object.keys(given ?? {}).find((key) => COMMAND_ONLY.has(key));
   if (misplaced) throw new BadInput(`${label(misplaced)} works on the command line only. Leave it out.`);
-  const parsed = schema.safeParse(given ?? {});
+  const parsed = flags.safeParse(given ?? {});
   if (!parsed.success) {
     const { path, describe } = firstProblem(parsed.error);
     throw new BadInput(describe(path[0] ? label(String(path[0])) : 'The input'));
   }
+  return parsed.data;
+}
+
+export function parseEvaluateInput(given: unknown, label = (key: string): string => `"${key}"`): EvaluateInput {
+  const input = parseFlags(schema, given, label);
   for (const group of EXCLUSIVE) {
-    const present = group.filter((key) => parsed.data[key] !== undefined);
+    const present = group.filter((key) => input[key] !== undefined);
     if (present.length > 1) throw new BadInput(`Give only one of ${present.map(label).join(' and ')}.`);
   }
-  const layoutKey = Object.keys(parsed.data).find((key) => key in datasetLayout);
-  if (layoutKey && !parsed.data.dataset) throw new BadInput(`${label(layoutKey)} needs ${label('dataset')}.`);
-  return parsed.data;
+  const layoutKey = Object.keys(input).find((key) => key in datasetLayout);
+  if (layoutKey && !input.dataset) throw new BadInput(`${label(layoutKey)} needs ${label('dataset')}.`);
+  return input;
 }

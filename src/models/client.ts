@@ -6,9 +6,14 @@ import { classifyConnectionError, classifyError } from './faults.ts';
 import { readRateLimits, readRetryAfterMs } from './rate-headers.ts';
 import { readReply } from './read-reply.ts';
 import { createFetch } from './transport.ts';
-import type { CallResult, Fault, ModelRequest } from './types.ts';
+import type { CallResult, Fault, Message, ModelRequest } from './types.ts';
 
 const LIST_TIMEOUT_MS = 4000;
+
+/** vLLM's fields. A server's own default for `top_k` would make it sample from another distribution than is trained. */
+const FOR_TRAINING = { logprobs: 0, return_token_ids: true, include_stop_str_in_output: true, top_k: -1 };
+
+const tokenized = z.object({ tokens: z.array(z.number()) });
 
 const modelList = z.object({ data: z.array(z.object({ id: z.string(), root: z.string().nullish().catch(null) })) });
 
@@ -17,10 +22,11 @@ export type ListedModel = z.infer<typeof modelList>['data'][number];
 
 /** Makes single calls to an OpenAI-compatible endpoint. It never retries, and a fault is a value. */
 export class ModelClient {
-  readonly endpoint: Endpoint;
+  /** With a `model` of its own, that is asked for in place of a request's. */
+  readonly endpoint: Endpoint & { model?: string };
   private readonly openai: OpenAI;
 
-  constructor(endpoint: Endpoint) {
+  constructor(endpoint: ModelClient['endpoint']) {
     this.endpoint = endpoint;
     this.openai = new OpenAI({
       baseURL: endpoint.baseUrl,
@@ -48,6 +54,21 @@ export class ModelClient {
     }
   }
 
+  /** By the served model's tokenizer: text as it is, or messages through its chat template. The route is vLLM's. */
+  async tokenize(input: string | Message[]): Promise<number[] | Fault> {
+    const body =
+      typeof input === 'string'
+        ? { prompt: input, add_special_tokens: false }
+        : { messages: input, add_generation_prompt: true };
+    try {
+      const url = new URL('../tokenize', `${this.endpoint.baseUrl}/`).href;
+      const response = await this.openai.post(url, { body: { model: this.endpoint.model, ...body } }).asResponse();
+      return tokenized.parse(JSON.parse(await response.text())).tokens;
+    } catch (error) {
+      return failedCall(error).fault!;
+    }
+  }
+
   /** Checks the URL and the key without spending anything. */
   async reach(): Promise<Fault | undefined> {
     try {
@@ -71,7 +92,7 @@ export class ModelClient {
   /** Unset parameters are left out, since some models refuse any value for them. */
   private bodyOf({ model, prompt, sampling, tokenField = this.endpoint.tokenField }: ModelRequest): object {
     return {
-      model,
+      model: this.endpoint.model ?? model,
       ...(prompt.api === 'chat'
         ? {
             messages: prompt.messages,
@@ -80,7 +101,12 @@ export class ModelClient {
             tool_choice: prompt.toolChoice,
             [tokenField]: sampling.maxTokens,
           }
-        : { prompt: prompt.text, stop: prompt.stop, max_tokens: sampling.maxTokens }),
+        : {
+            prompt: prompt.tokenIds ?? prompt.text,
+            stop: prompt.stop,
+            max_tokens: sampling.maxTokens,
+            ...(prompt.tokenIds && FOR_TRAINING),
+          }),
       temperature: sampling.temperature,
       top_p: sampling.topP,
       seed: sampling.seed,

@@ -33,6 +33,11 @@ const envelope = z.object({
         finish_reason: text,
         error: z.unknown().optional(),
         text,
+        token_ids: z.array(count).nullish().catch(null),
+        logprobs: z
+          .object({ token_logprobs: z.array(z.number()) })
+          .nullish()
+          .catch(null),
         message: z
           .object({
             content,
@@ -102,6 +107,18 @@ export function readReply(body: unknown, prompt: Prompt, retryAfterMs?: number):
     };
   }
 
+  const [ids, logprobs] = [choice?.token_ids, choice?.logprobs?.token_logprobs];
+  const tokens = ids && logprobs?.length === ids.length ? { ids, logprobs } : undefined;
+  const wantsTokens = prompt.api === 'completions' && prompt.tokenIds !== undefined;
+  if (wantsTokens && !tokens) {
+    return {
+      fault: {
+        kind: 'rejected',
+        message: 'the reply lacks token ids with their log-probabilities, which training needs',
+      },
+    };
+  }
+
   const split = splitReasoning(whole ?? '');
   const reasoning = reasoningField ? (message?.[reasoningField] ?? null) : split.reasoning;
   return {
@@ -111,6 +128,7 @@ export function readReply(body: unknown, prompt: Prompt, retryAfterMs?: number):
       reasoning,
       reasoningField,
       ...(functionCalls && { functionCalls }),
+      ...(wantsTokens && { tokens }),
       finishReason,
       detail: message?.refusal ?? null,
       usage: counted ?? {

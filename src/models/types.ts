@@ -19,7 +19,8 @@ export interface Message {
 
 export type Prompt =
   | { api: 'chat'; messages: Message[]; stop?: string[]; tools?: object[]; toolChoice?: 'none' }
-  | { api: 'completions'; text: string; stop: string[] };
+  /** With `tokenIds` those are sent in place of the text, and the reply has its own ids. */
+  | { api: 'completions'; text: string; stop: string[]; tokenIds?: number[] };
 
 export interface Sampling {
   maxTokens: number;
@@ -62,6 +63,7 @@ export interface Reply {
   /** The name under which the server gave the reasoning, to send it back under the same one. */
   reasoningField: 'reasoning' | 'reasoning_content' | null;
   functionCalls?: FunctionCall[];
+  tokens?: { ids: number[]; logprobs: number[] };
   finishReason: string | null;
   /** The endpoint's explanation of an overflow or a refusal. */
   detail: string | null;

@@ -36,15 +36,15 @@ const COLUMNS = [
 ] as const satisfies (keyof Sample)[];
 
 /** JSON leaves the C1 controls as they are, and some terminals obey them. */
-function jsonLine(sample: Sample): string {
+function jsonLine(sample: object): string {
   return JSON.stringify(sample).replace(/[\u007f-\u009f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
 }
 
-export async function* asJsonl(samples: AsyncIterable<Sample>): AsyncGenerator<string> {
+export async function* asJsonl(samples: AsyncIterable<object>): AsyncGenerator<string> {
   for await (const sample of samples) yield `${jsonLine(sample)}\n`;
 }
 
-export async function* asJsonArray(samples: AsyncIterable<Sample>): AsyncGenerator<string> {
+export async function* asJsonArray(samples: AsyncIterable<object>): AsyncGenerator<string> {
   let separator = '\n';
   yield '[';
   for await (const sample of samples) {

@@ -23,7 +23,7 @@ export function drawPlot(options: Plot.PlotOptions): Markup {
   return new Markup((plot as unknown as { outerHTML: string }).outerHTML);
 }
 
-function legend(series: { name: string; colour: string }[]): Markup {
+export function legend(series: { name: string; colour: string }[]): Markup {
   return html`<p class="legend">
     ${series.map(({ name, colour }) => html`<span style="color: ${colour}">● ${name}</span>`)}
   </p>`;

@@ -18,6 +18,9 @@ const entry = z.object({
   model: z.string(),
   createdAt: z.string(),
   note: z.string().nullish(),
+  toy: z.boolean().optional(),
+  ablation: z.string().nullish(),
+  baseline: scored.nullish(),
   averages: z.array(scored.extend({ name: z.string() })),
   results: z.array(
     scored.extend({
@@ -42,12 +45,26 @@ function readEntry(reports: string, folder: string): Entry[] {
   }
 }
 
-function rowsOf({ folder, runId, model, createdAt, note, results, averages }: Entry): string[][] {
+function rowsOf({
+  folder,
+  runId,
+  model,
+  createdAt,
+  note,
+  toy,
+  ablation,
+  baseline,
+  results,
+  averages,
+}: Entry): string[][] {
+  const notes = [toy && 'toy task', baseline && `co-evolved from ${baseline.score?.toFixed(1)}%`, ablation, note]
+    .filter(Boolean)
+    .join('; ');
   const link = `[${markdownText(runId)}](${encodeURIComponent(folder)}/summary.md)`;
   const row = (name: string, score: string, scope: string): string[] => [
     createdAt.slice(0, 10),
     link,
-    ...[model, name, score, scope, note ?? ''].map(markdownText),
+    ...[model, name, score, scope, notes].map(markdownText),
   ];
   const anySubset = results.some(({ tasks, totalTasks }) => tasks < totalTasks);
   return [

@@ -29,11 +29,14 @@ export function command(...words: string[]): string {
   return [inCheckout ? 'bin/agent0' : 'agent0', ...quoted].join(' ');
 }
 
-export function formatSummary(summary: RunSummary): string {
-  const { runId, status, reason, waitingFor, model, progress, shards, failedShards, results, usage, warnings } =
-    summary;
+export function describeUsage({ usage }: RunSummary): string {
   const unconfirmed =
     usage.unconfirmedUsd > 0 ? `, and up to ${formatUsd(usage.unconfirmedUsd)} for calls lost in flight` : '';
+  return `${usage.requests} requests, ${usage.promptTokens} tokens in, ${usage.completionTokens} out; cost ${formatUsd(usage.costUsd)}${unconfirmed}`;
+}
+
+export function formatSummary(summary: RunSummary): string {
+  const { runId, status, reason, waitingFor, model, progress, shards, failedShards, results, warnings } = summary;
   return [
     `Run ${runId} of ${model}: ${status}`,
     ...(reason ? [reason] : []),
@@ -57,7 +60,7 @@ export function formatSummary(summary: RunSummary): string {
     ]),
     ...(summary.gate ? ['', describeGate(summary.gate)] : []),
     '',
-    `${usage.requests} requests, ${usage.promptTokens} tokens in, ${usage.completionTokens} out; cost ${formatUsd(usage.costUsd)}${unconfirmed}`,
+    describeUsage(summary),
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n');
 }

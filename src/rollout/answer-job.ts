@@ -1,16 +1,17 @@
 import { agentFor } from '../agents/choose.ts';
 import { settingsOf } from '../runs/settings.ts';
 import type { Shard } from '../runs/types.ts';
-import type { Run } from '../store/runs.ts';
-import type { Store } from '../store/store.ts';
+import type { Caller } from './caller.ts';
 import { replyRow, turnRows } from './episode-rows.ts';
 import { type Job, tasksOf } from './job.ts';
+import { tokenizerOf } from './tokenizer.ts';
 
 /** Gets the model's next turn in each of a shard's episodes that is neither over nor waiting for a program. */
-export function answerJob(store: Store, run: Run, shard: Shard): Job {
+export function answerJob(caller: Caller, shard: Shard): Job {
+  const { store, run } = caller.options;
   const benchmark = settingsOf(run.settings, shard.benchmark);
-  const agent = agentFor(run.settings, benchmark);
-  const keepsTurns = run.settings.tool !== null;
+  const agent = agentFor(run.settings, benchmark, tokenizerOf(caller));
+  const keepsTurns = run.settings.tool !== null || run.settings.training !== undefined;
   const indexOf = ({ task, repeat }: { task: number; repeat: number }): number => task * benchmark.repeats + repeat;
   return {
     noun: 'its samples',
@@ -29,7 +30,7 @@ export function answerJob(store: Store, run: Run, shard: Shard): Job {
     request: ({ task, key, turns }) => agent.request(task, key.repeat, turns),
     async save({ key, turns }, received, request) {
       const rows = keepsTurns
-        ? turnRows(key, turns, agent.read(received.reply, turns, request), received)
+        ? turnRows(key, turns, agent.read(received.reply, turns, request), received, run.settings.tool !== null)
         : { reply: replyRow(key, received) };
       await store.episodes.save({ ...rows, charge: received.charge });
       return undefined;

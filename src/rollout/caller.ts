@@ -146,15 +146,15 @@ export class Caller {
       holder,
       stop,
     } = this.options;
-    const { budgetUsd } = run.limits;
+    const { budgetUsd, spentBeforeUsd = 0 } = run.limits;
     if (budgetUsd === null || !price) return undefined;
     const most = costOf(price, { promptTokens: mostPromptTokens(prompt), completionTokens: sampling.maxTokens });
     for (;;) {
-      const answer = await store.ledger.reserve(run.id, holder, most, budgetUsd);
+      const answer = await store.ledger.reserve(run.id, holder, most, budgetUsd - spentBeforeUsd);
       if (answer.kind === 'reserved') return answer.id;
       if (answer.kind === 'spent') {
         const reason =
-          `The budget of ${formatUsd(budgetUsd)} is spent: ${formatUsd(answer.spentUsd)} is used, ` +
+          `The budget of ${formatUsd(budgetUsd)} is spent: ${formatUsd(answer.spentUsd + spentBeforeUsd)} is used, ` +
           `and the next call may cost up to ${formatUsd(most)}. Resume with a larger --budget-usd.`;
         throw new Interruption({ kind: 'pause', cause: 'budget', reason });
       }

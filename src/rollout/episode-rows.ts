@@ -36,6 +36,7 @@ export function turnRows(
   earlier: StoredTurn[],
   move: Move,
   received: Received,
+  hasTool = true,
 ): { turn: StoredTurn; reply?: StoredReply } {
   const last = replyRow(key, received);
   const { reasoning, reasoningField, promptTokens, completionTokens, costUsd, latencyMs, savedAt } = last;
@@ -58,7 +59,7 @@ export function turnRows(
   const results = earlier.flatMap((each) => each.results!);
   const reply: StoredReply = {
     ...last,
-    content: proseOf(turns.map(({ text }) => text)),
+    content: hasTool ? proseOf(turns.map(({ text }) => text)) : last.content,
     promptTokens: sumOf(turns, (each) => each.promptTokens),
     completionTokens: sumOf(turns, (each) => each.completionTokens),
     costUsd: costUsd === null ? null : sumOf(turns, (each) => each.costUsd ?? 0),

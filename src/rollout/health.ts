@@ -14,6 +14,12 @@ const SIGNS_OF_LIFE = new Set<FaultKind>(['rejected', 'filtered', 'overflow', 't
 /** Asks the endpoint for one word. Throws if it is down, or if another model answers than did before. */
 export async function checkEndpoint(caller: Caller, acceptModelChange = false): Promise<void> {
   const { store, run, target, client } = caller.options;
+  if (target.training) {
+    // A version's name is never reused for other weights, so it is enough that the sampler is there.
+    const fault = await client.reach();
+    if (fault) throw outage(caller, fault);
+    return;
+  }
   const adaptations = { ...target.preflight?.adaptations, maxTokens: PROBE_TOKENS };
   const { reply, fault } = await sendProbe(caller, probeRequest(target, target.samplings[0]!, adaptations));
   if (fault && !SIGNS_OF_LIFE.has(fault.kind)) throw outage(caller, fault);

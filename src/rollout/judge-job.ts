@@ -1,12 +1,11 @@
 import { JUDGE_SAMPLING, judgePrompt, readVerdict } from '../judging/judge.ts';
 import { settingsOf } from '../runs/settings.ts';
 import type { Shard } from '../runs/types.ts';
-import type { Run } from '../store/runs.ts';
-import type { Store } from '../store/store.ts';
+import type { Caller } from './caller.ts';
 import { type Job, tasksOf } from './job.ts';
 
 /** Gets the judge's verdict on those of a shard's scored replies that are in its scope. */
-export function judgeJob(store: Store, run: Run, shard: Shard): Job {
+export function judgeJob({ options: { store, run } }: Caller, shard: Shard): Job {
   const judge = run.settings.judge!;
   const { rubric } = settingsOf(run.settings, shard.benchmark);
   return {

@@ -6,6 +6,7 @@ import { localName } from '../models/local-name.ts';
 import type { LocalModels } from '../runtime/local-models.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
+import type { TrainingServices } from '../training/services.ts';
 import { Lane } from './lane.ts';
 import type { Target } from './target.ts';
 
@@ -24,11 +25,13 @@ export class ModelAccess {
   private readonly store: Store;
   private readonly workerId: string;
   private readonly localModels: LocalModels;
+  private readonly training: TrainingServices;
 
-  constructor(store: Store, workerId: string, localModels: LocalModels) {
+  constructor(store: Store, workerId: string, localModels: LocalModels, training: TrainingServices) {
     this.store = store;
     this.workerId = workerId;
     this.localModels = localModels;
+    this.training = training;
   }
 
   /** Reads the worker's settings afresh each time, so that a new key takes effect. */
@@ -39,7 +42,12 @@ export class ModelAccess {
     onWait: (reason: string | null) => void,
     work: (access: Access) => Promise<Result>,
   ): Promise<Result> {
-    const { endpoint, model } = target;
+    const { endpoint, model, training } = target;
+    if (training) {
+      return this.training.sample(training.policy, training.sampler, signal, onWait, (served) =>
+        this.inLane(run, target, served, work),
+      );
+    }
     if (endpoint) return this.inLane(run, target, resolveEndpoint(endpoint, readEnvironment()), work);
     return this.localModels.use(localName(model)!, signal, onWait, (served) => this.inLane(run, target, served, work));
   }
@@ -52,7 +60,7 @@ export class ModelAccess {
   ): Promise<Result> {
     // Providers set their limits by model. A new URL makes a new lane, which checks the weights before it calls.
     const names = {
-      endpoint: `${endpoint.baseUrl} ${target.model}`,
+      endpoint: `${endpoint.baseUrl} ${target.training ? 'in training' : target.model}`,
       worker: this.workerId,
       lane: `${target.role} ${run.id}`,
     };

@@ -3,6 +3,7 @@ import type { EndpointReference } from '../config/endpoints.ts';
 import { JUDGE_SAMPLING } from '../judging/judge.ts';
 import type { Price } from '../models/prices.ts';
 import type { ModelRequest, Sampling } from '../models/types.ts';
+import type { RunSettings } from '../runs/settings-types.ts';
 import type { Adaptations, ModelRole, PreflightRecord } from '../runs/types.ts';
 import type { Run } from '../store/runs.ts';
 
@@ -14,6 +15,7 @@ export interface Target {
   api: 'chat' | 'completions';
   systemPrompt: string | null;
   tool: ToolSettings | null;
+  training?: RunSettings['training'];
   /** Each distinct set of parameters that it will be sent. */
   samplings: Sampling[];
   /** The parameters that the preflight may not adapt. */
@@ -28,9 +30,21 @@ export function targetOf({ settings, limits, preflight, judgePreflight }: Run, r
     const how = { api: 'chat' as const, systemPrompt: null, tool: null, samplings: [JUDGE_SAMPLING], chosen: [] };
     return { role, model, endpoint, ...how, price: limits.judgePrice, preflight: judgePreflight };
   }
-  const { model, endpoint, api, systemPrompt, tool, chosen, benchmarks } = settings;
+  const { model, endpoint, api, systemPrompt, tool, training, chosen, benchmarks } = settings;
   const samplings = [...new Map(benchmarks.map(({ sampling }) => [JSON.stringify(sampling), sampling])).values()];
-  return { role, model, endpoint, api, systemPrompt, tool, samplings, chosen, price: limits.price, preflight };
+  return {
+    role,
+    model,
+    endpoint,
+    api,
+    systemPrompt,
+    tool,
+    training,
+    samplings,
+    chosen,
+    price: limits.price,
+    preflight,
+  };
 }
 
 export function adapt(

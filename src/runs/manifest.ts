@@ -1,3 +1,4 @@
+import type { Recipe } from '../config/recipes.ts';
 import type { Served } from '../models/types.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -18,6 +19,8 @@ export interface Manifest
   scores: { revision: number; grader: string | null };
   adaptations: Adaptations;
   limits: Limits;
+  /** Of a co-evolution, whose other fields describe its held-out evaluation. */
+  recipe?: Recipe;
 }
 
 export async function manifestOf(store: Store, run: Run): Promise<Manifest> {
@@ -40,6 +43,7 @@ export async function manifestOf(store: Store, run: Run): Promise<Manifest> {
     scores: { revision: run.revision, grader: await store.results.grader(run) },
     adaptations: run.preflight?.adaptations ?? {},
     limits: run.limits,
+    ...(run.recipe && { recipe: run.recipe }),
     ...run.provenance,
   };
 }

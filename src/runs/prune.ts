@@ -34,11 +34,16 @@ export async function prune(store: Store, chosen: (run: Run) => boolean, { dryRu
     .filter((run) => chosen(run) && reasons.has(run.id))
     .map(({ id }) => ({ runId: id, because: reasons.get(id)! }));
   if (!dryRun) {
+    const withParts = async (parents: Run[]): Promise<Run[]> =>
+      [parents, ...(await Promise.all(parents.map(({ id }) => store.runs.partsOf(id))))].flat();
+    const removed = await withParts(doomed);
     for (const { id } of doomed) await store.runs.remove(id);
     const datasetsOf = (users: Pick<Run, 'settings'>[]): string[] =>
       users.flatMap(({ settings }) => settings.benchmarks.map(({ dataset }) => dataset));
-    const inUse = new Set(datasetsOf([...(await store.runs.list()), ...(await store.schedules.list())]));
-    for (const dataset of new Set(datasetsOf(doomed))) if (!inUse.has(dataset)) await store.datasets.remove(dataset);
+    const inUse = new Set(
+      datasetsOf([...(await withParts(await store.runs.list())), ...(await store.schedules.list())]),
+    );
+    for (const dataset of new Set(datasetsOf(removed))) if (!inUse.has(dataset)) await store.datasets.remove(dataset);
   }
   return { deleted: doomed.map(({ id }) => id), kept };
 }

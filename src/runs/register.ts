@@ -56,7 +56,7 @@ function overlay(stored: RunSettings, input: EvaluateInput): RunSettings {
   };
 }
 
-function resolveLimits(
+export function resolveLimits(
   input: EvaluateInput,
   { model, judge }: RunSettings,
   environment: Environment,
@@ -97,6 +97,9 @@ export async function planRun(
   environment: Environment,
 ): Promise<Plan> {
   const found = await store.runs.find(runId);
+  if (found?.parent) throw new BadInput(`"${runId}" is a part of the run "${found.parent}". Resume that one.`);
+  if (found?.recipe && (namesTasks(input) || input.baseline))
+    throw new BadInput(`Run "${runId}" is a co-evolution. Resume it, or choose another run id.`);
   // A start that failed before any reply, say over a mistyped model, does not use up its id.
   const stored = found?.status === 'failed' && !hasResults(found) && namesTasks(input) ? undefined : found;
   if (!stored) {
@@ -158,10 +161,16 @@ export async function registerRun(
 }
 
 /** False if the id is taken. */
-export async function createRun(store: Store, run: Omit<NewRun, 'provenance'>): Promise<boolean> {
+export async function createRun(
+  store: Store,
+  run: Omit<NewRun, 'provenance'>,
+  provenance = readProvenance(),
+): Promise<boolean> {
   const { benchmarks } = run.settings;
-  if (!(await store.runs.create({ ...run, provenance: readProvenance() }, benchmarks.flatMap(splitIntoShards))))
-    return false;
+  const shards = run.recipe
+    ? []
+    : benchmarks.flatMap((benchmark) => splitIntoShards(benchmark, run.limits.concurrency));
+  if (!(await store.runs.create({ ...run, provenance }, shards))) return false;
   for (const { name, caveats } of benchmarks) {
     for (const [index, caveat] of caveats.entries()) await store.notes.warn(run.id, `data/${name}/${index}`, caveat);
   }

@@ -3,6 +3,7 @@ import type { RuleName } from '../benchmarks/types.ts';
 import type { EndpointReference } from '../config/endpoints.ts';
 import type { Tolerance } from '../grading/value.ts';
 import type { Message, Sampling } from '../models/types.ts';
+import type { Policy, SamplerSettings } from '../training/types.ts';
 
 export interface BenchmarkSettings {
   name: string;
@@ -51,6 +52,8 @@ export interface RunSettings {
   protocol: 'standard' | 'opencompass';
   judge: JudgeSettings | null;
   model: string;
+  /** Set for a model in training, which the trainer's worker serves and which is asked in token ids. */
+  training?: { policy: Policy; sampler: SamplerSettings; chatTemplate: boolean };
   /** Null for a local model. */
   endpoint: EndpointReference | null;
   api: 'chat' | 'completions';

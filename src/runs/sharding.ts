@@ -5,9 +5,10 @@ import type { Shard } from './types.ts';
 const EPISODES_PER_SHARD = { least: 100, most: 1000 };
 const SHARDS_WANTED = 10;
 
-export function splitIntoShards({ name, tasks, repeats }: BenchmarkSettings): Shard[] {
+/** Where it can, a shard holds enough episodes to fill the run's slots by itself. */
+export function splitIntoShards({ name, tasks, repeats }: BenchmarkSettings, concurrency: number): Shard[] {
   const { least, most } = EPISODES_PER_SHARD;
-  const episodes = Math.min(most, Math.max(least, Math.ceil((tasks * repeats) / SHARDS_WANTED)));
+  const episodes = Math.min(most, Math.max(least, concurrency, Math.ceil((tasks * repeats) / SHARDS_WANTED)));
   const size = Math.max(1, Math.floor(episodes / repeats));
   return Array.from({ length: Math.ceil(tasks / size) }, (_, index) => ({
     id: `${name}/shard-${String(index).padStart(3, '0')}`,

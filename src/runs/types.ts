@@ -16,6 +16,8 @@ export interface RunState {
 export interface Limits {
   concurrency: number;
   budgetUsd: number | null;
+  /** What the earlier parts of its co-evolution have used of the budget. */
+  spentBeforeUsd?: number;
   price: Price | null;
   judgePrice: Price | null;
   /** The run that this one is gated against. */

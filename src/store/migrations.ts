@@ -42,6 +42,8 @@ async function format1(db: Database): Promise<void> {
     preflight: 'text?',
     judgePreflight: 'text?',
     schedule: 'text?',
+    parent: 'text?',
+    recipe: 'text?',
     gate: 'text?',
     createdAt: 'bigint',
     askedAt: 'bigint',
@@ -54,6 +56,14 @@ async function format1(db: Database): Promise<void> {
     promptTokens: ['bigint', 0],
     completionTokens: ['bigint', 0],
     costUsd: ['double precision', 0],
+  });
+  await db.schema.createIndex('runsByParent').on('runs').column('parent').execute();
+  await createTable(db, 'milestones', ['runId', 'kind', 'iteration', 'step'], {
+    runId: 'text',
+    kind: 'text',
+    iteration: 'integer',
+    step: 'integer',
+    value: 'text',
   });
   await createTable(db, 'shards', ['runId', 'id'], {
     runId: 'text',

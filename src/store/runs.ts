@@ -1,4 +1,5 @@
-import type { Selectable } from 'kysely';
+import { type RawBuilder, type Selectable, sql } from 'kysely';
+import type { Recipe } from '../config/recipes.ts';
 import type { Gate } from '../runs/result-types.ts';
 import type { RunSettings } from '../runs/settings-types.ts';
 import type { Limits, ModelRole, PreflightRecord, Provenance, RunState, Shard } from '../runs/types.ts';
@@ -7,7 +8,11 @@ import type { Tables } from './tables.ts';
 
 type Row = Selectable<Tables['runs']>;
 
-export type Run = Omit<Row, 'settings' | 'limits' | 'provenance' | 'preflight' | 'judgePreflight' | 'gate'> & {
+export type Run = Omit<
+  Row,
+  'settings' | 'limits' | 'provenance' | 'preflight' | 'judgePreflight' | 'gate' | 'recipe'
+> & {
+  recipe: Recipe | null;
   settings: RunSettings;
   limits: Limits;
   provenance: Provenance;
@@ -16,7 +21,8 @@ export type Run = Omit<Row, 'settings' | 'limits' | 'provenance' | 'preflight' |
   gate: Gate | null;
 };
 
-export type NewRun = Pick<Run, 'id' | 'settings' | 'limits' | 'provenance' | 'schedule'>;
+export type NewRun = Pick<Run, 'id' | 'settings' | 'limits' | 'provenance' | 'schedule'> &
+  Partial<Pick<Run, 'parent' | 'recipe'>>;
 
 const TABLES_OF_A_RUN = [
   'shards',
@@ -27,6 +33,7 @@ const TABLES_OF_A_RUN = [
   'judgements',
   'reservations',
   'notes',
+  'milestones',
 ] as const;
 
 function fromRow(row: Row): Run {
@@ -36,9 +43,14 @@ function fromRow(row: Row): Run {
     limits: JSON.parse(row.limits) as Limits,
     provenance: JSON.parse(row.provenance) as Provenance,
     preflight: JSON.parse(row.preflight ?? 'null') as PreflightRecord | null,
+    recipe: JSON.parse(row.recipe ?? 'null') as Recipe | null,
     gate: JSON.parse(row.gate ?? 'null') as Gate | null,
     judgePreflight: JSON.parse(row.judgePreflight ?? 'null') as PreflightRecord | null,
   };
+}
+
+function withParts(id: string): RawBuilder<boolean> {
+  return sql<boolean>`(id = ${id} or (parent = ${id} and status = 'running'))`;
 }
 
 export class Runs extends Repository {
@@ -54,11 +66,12 @@ export class Runs extends Repository {
     return run;
   }
 
-  /** Newest first. */
+  /** Newest first, without the parts of a co-evolution. */
   async list(statuses?: Run['status'][]): Promise<Run[]> {
     const rows = await this.db
       .selectFrom('runs')
       .selectAll()
+      .where('parent', 'is', null)
       .$if(statuses !== undefined, (query) => query.where('status', 'in', statuses!))
       .orderBy('createdAt', 'desc')
       .execute();
@@ -72,6 +85,12 @@ export class Runs extends Repository {
     ).map(fromRow);
   }
 
+  /** Oldest first. */
+  async partsOf(parent: string): Promise<Run[]> {
+    const query = this.db.selectFrom('runs').selectAll().where('parent', '=', parent);
+    return (await query.orderBy('createdAt').execute()).map(fromRow);
+  }
+
   /** Returns false, and changes nothing, if the id is taken. */
   create(run: NewRun, shards: Shard[]): Promise<boolean> {
     return this.db.transaction().execute(async (transaction) => {
@@ -81,6 +100,8 @@ export class Runs extends Repository {
           id: run.id,
           status: 'running',
           schedule: run.schedule,
+          parent: run.parent,
+          recipe: run.recipe && JSON.stringify(run.recipe),
           settings: JSON.stringify(run.settings),
           limits: JSON.stringify(run.limits),
           provenance: JSON.stringify(run.provenance),
@@ -98,6 +119,7 @@ export class Runs extends Repository {
   }
 
   async remove(id: string): Promise<void> {
+    for (const part of await this.partsOf(id)) await this.remove(part.id);
     await this.db.transaction().execute(async (transaction) => {
       for (const table of TABLES_OF_A_RUN) await transaction.deleteFrom(table).where('runId', '=', id).execute();
       await transaction.deleteFrom('runs').where('id', '=', id).execute();
@@ -150,11 +172,11 @@ export class Runs extends Repository {
   }
 
   async setAskedAt(id: string, askedAt: number): Promise<void> {
-    await this.db.updateTable('runs').set({ askedAt }).where('id', '=', id).where('askedAt', '<', askedAt).execute();
+    await this.db.updateTable('runs').set({ askedAt }).where(withParts(id)).where('askedAt', '<', askedAt).execute();
   }
 
   /** Tells workers to drop the run's calls in flight instead of waiting for them. */
   async abandon(id: string): Promise<void> {
-    await this.db.updateTable('runs').set({ abandoned: 1 }).where('id', '=', id).execute();
+    await this.db.updateTable('runs').set({ abandoned: 1 }).where(withParts(id)).execute();
   }
 }

@@ -6,6 +6,7 @@ import { Datasets } from './datasets.ts';
 import { Episodes } from './episodes.ts';
 import { Judgements } from './judgements.ts';
 import { Ledger } from './ledger.ts';
+import { Milestones } from './milestones.ts';
 import { migrate } from './migrations.ts';
 import { Notes } from './notes.ts';
 import { Results } from './results.ts';
@@ -29,6 +30,7 @@ export interface Store {
   ledger: Ledger;
   judgements: Judgements;
   notes: Notes;
+  milestones: Milestones;
   workers: Workers;
   schedules: Schedules;
   close(): Promise<void>;
@@ -58,6 +60,7 @@ export async function openStore(environment: Environment): Promise<Store> {
     ledger: new Ledger(db),
     judgements: new Judgements(db),
     notes: new Notes(db),
+    milestones: new Milestones(db),
     schedules: new Schedules(db),
     workers: new Workers(db),
     close: () => db.destroy(),

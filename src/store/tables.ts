@@ -37,6 +37,10 @@ export interface Tables {
     preflight: Json | null;
     judgePreflight: Json | null;
     schedule: string | null;
+    /** The co-evolution of which this run is one batch or evaluation. */
+    parent: string | null;
+    /** Set for a co-evolution, which has no episodes of its own. */
+    recipe: Json | null;
     gate: Json | null;
     createdAt: number;
     askedAt: number;
@@ -51,6 +55,7 @@ export interface Tables {
     completionTokens: Generated<number>;
     costUsd: Generated<number>;
   };
+  milestones: { runId: string; kind: string; iteration: number; step: number; value: Json };
   shards: {
     runId: string;
     id: string;

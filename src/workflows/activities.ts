@@ -1,8 +1,10 @@
 import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
+import type { CoevolutionActivities } from '../activities/coevolution.ts';
 import type { ModelActivities } from '../activities/models.ts';
 import type { RunActivities } from '../activities/runs.ts';
 import type { SandboxActivities } from '../activities/sandbox.ts';
 import type { ScheduleActivities } from '../activities/schedules.ts';
+import type { TrainerActivities } from '../activities/trainer.ts';
 import { TASK_QUEUES } from './messages.ts';
 
 // Death is detected by heartbeat, so the overall timeout can be long. These retries are for crashes only:
@@ -29,6 +31,22 @@ export const { preflightSandbox, runPython } = proxyActivities<SandboxActivities
   ...options,
   taskQueue: TASK_QUEUES.sandbox,
 });
+
+/** A model in training is sampled where its checkpoints are. */
+export const {
+  callModel: callPolicy,
+  createBase,
+  train,
+} = proxyActivities<ModelActivities & TrainerActivities>({
+  ...options,
+  taskQueue: TASK_QUEUES.trainer,
+});
+
+export const { prepareCoevolution, beginCoevolution, planBatch, keepFrontier, closeIteration, conclude, whyStopped } =
+  proxyActivities<CoevolutionActivities>({
+    ...options,
+    taskQueue: TASK_QUEUES.control,
+  });
 
 export const { awaitPermission, createFiring, timesSkipped } = proxyActivities<ScheduleActivities>({
   ...options,

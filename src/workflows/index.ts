@@ -2,3 +2,4 @@ export { evaluate } from './evaluate.ts';
 export { shard } from './shard.ts';
 export { alert } from './alert.ts';
 export { scheduledEvaluation } from './scheduled.ts';
+export { coevolve, coevolveIteration } from './coevolve.ts';

@@ -1,11 +1,23 @@
 // The names that workflows, workers and clients agree on. No imports, so that each of them can load this.
 
-export const TASK_QUEUES = { control: 'agent0', models: 'agent0-models', sandbox: 'agent0-sandbox' } as const;
+export const TASK_QUEUES = {
+  control: 'agent0',
+  models: 'agent0-models',
+  sandbox: 'agent0-sandbox',
+  trainer: 'agent0-trainer',
+} as const;
 export type Role = keyof typeof TASK_QUEUES;
 export const ROLES = Object.keys(TASK_QUEUES) as Role[];
 
+export function workflowTypeOf({ recipe }: { recipe: object | null }): 'evaluate' | 'coevolve' {
+  return recipe ? 'coevolve' : 'evaluate';
+}
+
 /** The name under which a run waits for its sandbox before any shard starts. */
 export const SANDBOX_CHECK = 'sandbox';
+
+/** The name under which a co-evolution waits for its trainer. */
+export const TRAINER_WAIT = 'trainer';
 
 export const SEARCH_ATTRIBUTES = {
   model: { name: 'Agent0Model', type: 'KEYWORD' },

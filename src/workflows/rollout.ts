@@ -16,7 +16,7 @@ const MOST_TRAILING_SHARDS = 32;
  */
 export async function rollOut(
   runId: string,
-  { shards, judged, usesTool, limits: { concurrency, retryForMs } }: Pass,
+  { shards, judged, usesTool, inTraining, limits: { concurrency, retryForMs } }: Pass,
   board: Board,
 ): Promise<Ending> {
   const open = new Map<string, PendingShard>();
@@ -40,7 +40,7 @@ export async function rollOut(
     try {
       const result: { kind: 'done' } | Pause = await executeChild(shard, {
         workflowId: `${runId}/${id}`,
-        args: [{ runId, shard: id, judged, usesTool, retryForMs }],
+        args: [{ runId, shard: id, judged, usesTool, inTraining, retryForMs }],
       });
       if (result.kind === 'done') return board.shardDone();
       if (!stopped) ending = result;

@@ -9,7 +9,7 @@ import {
 import type { ShardReference } from '../activities/runs.ts';
 import type { Patience } from '../rollout/patience.ts';
 import type { Pause, RoundEnd } from '../rollout/round-end.ts';
-import { callJudge, callModel, runPython, score } from './activities.ts';
+import { callJudge, callModel, callPolicy, runPython, score } from './activities.ts';
 import { failure } from './failures.ts';
 import { type Ending, keepTrying } from './keep-trying.ts';
 import { asCode } from './markdown.ts';
@@ -17,27 +17,35 @@ import type { ShardUpdate } from './messages.ts';
 
 const LONGEST_HISTORY = 2000;
 
+type Call = (shard: ShardReference) => Promise<RoundEnd>;
+
 export interface ShardInput {
   runId: string;
   shard: string;
   judged: boolean;
   usesTool: boolean;
+  inTraining: boolean;
   retryForMs: number;
   patience?: Patience;
 }
 
 /** Calls the model for a shard's missing episodes, scores them, and asks the judge. It fails if its retries run out. */
 export async function shard(input: ShardInput): Promise<{ kind: 'done' } | Pause> {
-  let ending = await callAndScore(input, input.usesTool ? takeTurns : callModel, !input.judged);
+  const ask = input.inTraining ? callPolicy : callModel;
+  let ending = await callAndScore(
+    input,
+    input.usesTool ? (reference) => takeTurns(ask, reference) : ask,
+    !input.judged,
+  );
   if (ending.kind === 'done' && input.judged) ending = await callAndScore(input, callJudge, true);
   if (ending.kind === 'gave-up') throw failure(ending.reason, ending.outage ? 'Outage' : 'SamplesErrored');
   return ending;
 }
 
 /** The tool loop, for all of a shard's episodes at once. Those whose calls fail do not hold up the others. */
-async function takeTurns(reference: ShardReference): Promise<RoundEnd> {
+async function takeTurns(ask: Call, reference: ShardReference): Promise<RoundEnd> {
   for (;;) {
-    const called = await callModel(reference);
+    const called = await ask(reference);
     if (called.kind !== 'done' && called.kind !== 'failing') return called;
     const programs = await runPython(reference);
     if (programs.kind !== 'ran') return programs.kind === 'done' ? called : programs;
@@ -45,11 +53,7 @@ async function takeTurns(reference: ShardReference): Promise<RoundEnd> {
 }
 
 /** Whatever is saved gets its score before the shard waits or ends, so a run at rest shows all that it has. */
-async function callAndScore(
-  input: ShardInput,
-  call: (shard: ShardReference) => Promise<RoundEnd>,
-  isLastStep: boolean,
-): Promise<Ending> {
+async function callAndScore(input: ShardInput, call: Call, isLastStep: boolean): Promise<Ending> {
   const { runId, shard: id } = input;
   const scoreSaved = (complete: boolean): Promise<void> =>
     CancellationScope.nonCancellable(() => score({ runId, shard: id, complete }));

@@ -1,0 +1,2 @@
+extends: paper
+model: Qwen/Qwen3-8B-Base

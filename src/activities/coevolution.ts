@@ -1,0 +1,70 @@
+import { planBatch } from '../coevolution/batches.ts';
+import { keepFrontier } from '../coevolution/frontier.ts';
+import { closeIteration } from '../coevolution/measure.ts';
+import { outcomesOf } from '../coevolution/outcomes.ts';
+import { registerCoevolution } from '../coevolution/register.ts';
+import type { Outline, Stage } from '../coevolution/stages.ts';
+import { historyOf } from '../coevolution/summary.ts';
+import { stepsOf } from '../coevolution/workload.ts';
+import { parseCoevolveInput } from '../config/coevolve-input.ts';
+import { readEnvironment } from '../config/environment.ts';
+import type { RunState } from '../runs/types.ts';
+import type { Store } from '../store/store.ts';
+import { TRAINER_WAIT } from '../workflows/messages.ts';
+import { activity } from './attempt.ts';
+import { checkWorkflowId } from './runs.ts';
+
+type Place = Pick<Stage, 'runId' | 'iteration'>;
+
+export interface CoevolutionActivities {
+  prepareCoevolution: (input: { runId: string; input: unknown }) => Promise<void>;
+  beginCoevolution: (input: {
+    runId: string;
+    askedAt: number;
+  }) => Promise<{ outline: Outline; deadlineAt: number | null }>;
+  planBatch: (stage: Stage) => Promise<{ runSaved: number } | null>;
+  whyStopped: (partId: string) => Promise<RunState>;
+  keepFrontier: (place: Place) => Promise<number>;
+  closeIteration: (place: Place) => Promise<void>;
+  /** A run that never had a task to train on has failed. */
+  conclude: (runId: string) => Promise<RunState>;
+}
+
+export function createCoevolutionActivities(store: Store): CoevolutionActivities {
+  return {
+    prepareCoevolution: activity(async ({ runId, input }) => {
+      const parsed = parseCoevolveInput(input);
+      checkWorkflowId(runId, parsed);
+      await registerCoevolution(store, runId, parsed, readEnvironment());
+    }),
+
+    beginCoevolution: activity(async ({ runId, askedAt }) => {
+      await store.runs.setState(runId, { status: 'running' }, askedAt);
+      const { recipe, limits } = await store.runs.get(runId);
+      const needsBase = recipe!.trainer !== null && !(await store.milestones.find('base', { runId, iteration: 0 }));
+      if (needsBase) await store.notes.setWait(runId, TRAINER_WAIT, 'a worker with the trainer role');
+      const firstIteration = (await store.milestones.all('iteration', runId)).length + 1;
+      const outline = { needsBase, firstIteration, iterations: recipe!.iterations, ...stepsOf(recipe!) };
+      return { outline, deadlineAt: limits.deadlineAt };
+    }),
+
+    planBatch: activity((stage) => planBatch(store, stage)),
+
+    whyStopped: activity(async (partId) => {
+      const { status, reason, pauseCause } = await store.runs.get(partId);
+      return { status, reason: reason ?? undefined, cause: pauseCause ?? undefined };
+    }),
+
+    keepFrontier: activity((place) => keepFrontier(store, place)),
+    closeIteration: activity((place) => closeIteration(store, place)),
+
+    conclude: activity(async (runId) => {
+      const history = await historyOf(store, runId);
+      if (history.frontier.some(({ value }) => value.frontierTasks > 0)) return { status: 'completed' };
+      return {
+        status: 'failed',
+        reason: outcomesOf(history).findLast(({ name }) => name === 'empty-frontier')!.advice,
+      };
+    }),
+  };
+}

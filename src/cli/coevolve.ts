@@ -1,0 +1,61 @@
+import { parse } from 'node:path';
+import type { Command } from 'commander';
+import { dryRunCoevolution } from '../coevolution/dry-run.ts';
+import { ABLATIONS } from '../coevolution/method/ablations.ts';
+import { planCoevolution, registerCoevolution, withInput } from '../coevolution/register.ts';
+import { type CoevolveInput, parseCoevolveInput } from '../config/coevolve-input.ts';
+import { readRecipe } from '../config/recipes.ts';
+import { formatCoevolutionDryRun } from '../reports/coevolution-text.ts';
+import { newRunId } from '../runs/register.ts';
+import { withModel } from './default-model.ts';
+import { drive, type DriveOptions } from './drive.ts';
+import { parseAsFlags, toNumber, withLimitOptions } from './eval-options.ts';
+import { type Installation, openInstallation } from './installation.ts';
+import { show, withExamples, withJson } from './output.ts';
+
+/** A hosted model is found as `eval` finds it. */
+async function withHostedModel(installation: Installation, input: CoevolveInput): Promise<CoevolveInput> {
+  if (!input.config) return input;
+  const { trainer, model, endpoint, baseUrl } = withInput(readRecipe(input.config, installation.environment), input);
+  return trainer ? input : { ...input, model: (await withModel(installation, { model, endpoint, baseUrl })).model };
+}
+
+async function coevolve(options: DriveOptions & { dryRun?: boolean }): Promise<void> {
+  const given = parseAsFlags(parseCoevolveInput, options);
+  const installation = await openInstallation();
+  const { store, environment } = installation;
+  const input = await withHostedModel(installation, given);
+  const runId = input.runId ?? newRunId({ suite: input.config && parse(input.config).name });
+  if (options.dryRun) {
+    const preview = dryRunCoevolution(await planCoevolution(store, runId, input, environment));
+    return show(options, preview, () => formatCoevolutionDryRun(preview));
+  }
+  await drive(installation, await registerCoevolution(store, runId, input, environment), { signal: 'resume' }, options);
+}
+
+export function addCoevolveCommand(program: Command): void {
+  const command = program
+    .command('coevolve')
+    .description('train a curriculum agent and a tool-using executor against each other (the Agent0 method)')
+    .option(
+      '--config <name>',
+      'miniature, small, paper, paper-8b, frozen, a recipe in configs/coevolve, or a YAML file',
+    )
+    .option('--model <name>', 'a Hugging Face model or a folder to train; for frozen, a model of the endpoint')
+    .option('--endpoint <name>', 'for frozen or a vLLM server: an endpoint from configs/endpoints.yaml')
+    .option('--base-url <url>', 'the same, by its URL')
+    .option('--seed <n>', 'for sampling and training, and for the toy model (default: 0)', toNumber)
+    .option('--ablation <name>', ABLATIONS.join(', '))
+    .option('--iterations <n>', "in place of the recipe's", toNumber);
+  withLimitOptions(command, "the recipe's")
+    .option('--run-id <id>', 'name the run; starting an id again does only what is missing')
+    .option('--detach', 'return once the run is under way')
+    .option('--dry-run', 'count rollouts and tokens, and call no model');
+  withExamples(
+    withJson(command).action(coevolve),
+    'agent0 coevolve --config miniature --seed 1',
+    'agent0 coevolve --config miniature --seed 1 --ablation random-rewards',
+    'agent0 coevolve --config paper --dry-run',
+    'agent0 coevolve --config frozen --model gpt-4o-mini --budget-usd 10',
+  );
+}

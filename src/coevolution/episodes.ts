@@ -1,0 +1,57 @@
+import { setImmediate as yieldToHeartbeats } from 'node:timers/promises';
+import type { Turn } from '../agents/types.ts';
+import { isAnswer } from '../grading/boxed-answer.ts';
+import { findBoxes } from '../grading/boxes.ts';
+import { pagesOf } from '../runs/pages.ts';
+import type { StoredTask } from '../store/datasets.ts';
+import type { Store } from '../store/store.ts';
+import type { Attempt } from './method/vote.ts';
+import { partIdOf, type Stage } from './stages.ts';
+
+export interface Episode extends Attempt {
+  /** The model's own words. Empty unless it finished, so that a reply that was cut off neither votes nor proposes. */
+  text: string;
+  turns: Turn[];
+}
+
+export interface Group {
+  task: StoredTask;
+  episodes: Episode[];
+}
+
+function lastBox(text: string): string | null {
+  return (
+    findBoxes(text)
+      .findLast((box) => box.closed && isAnswer(box))
+      ?.content.trim() ?? null
+  );
+}
+
+/** A finished batch, task by task. One that had no tasks was never made, and yields nothing. */
+export async function* groupsOf(store: Store, stage: Stage, { withTurns = false } = {}): AsyncGenerator<Group> {
+  const part = await store.runs.find(partIdOf(stage));
+  if (!part) return;
+  const benchmark = part.settings.benchmarks[0]!;
+  for (const page of pagesOf(benchmark)) {
+    const replies = Map.groupBy(await store.transcripts.replies(part, page), ({ task }) => task);
+    const turns = Map.groupBy(
+      withTurns ? await store.turns.all(part.id, page) : [],
+      ({ task, repeat }) => `${task}/${repeat}`,
+    );
+    for (const task of await store.datasets.tasks(benchmark.dataset, page.firstTask, page.taskCount)) {
+      const inOrder = (replies.get(task.rank) ?? []).toSorted((left, right) => left.repeat - right.repeat);
+      const episodes = inOrder.map(({ outcome, content, toolCalls, repeat }) => {
+        const text = outcome === 'answered' ? content : '';
+        return { text, answer: lastBox(text), toolCalls, turns: turns.get(`${task.rank}/${repeat}`) ?? [] };
+      });
+      yield { task, episodes };
+    }
+    await yieldToHeartbeats();
+  }
+}
+
+export async function readGroups(store: Store, stage: Stage, options?: { withTurns: boolean }): Promise<Group[]> {
+  const groups: Group[] = [];
+  for await (const group of groupsOf(store, stage, options)) groups.push(group);
+  return groups;
+}

@@ -1,0 +1,151 @@
+import { importTasks } from '../benchmarks/import.ts';
+import type { CoevolveInput } from '../config/coevolve-input.ts';
+import type { Environment } from '../config/environment.ts';
+import { type EvaluateInput, parseEvaluateInput } from '../config/evaluate-input.ts';
+import { readRecipe, type Recipe } from '../config/recipes.ts';
+import { BadInput, excerpt } from '../errors.ts';
+import { LOCAL_PREFIX, localName } from '../models/local-name.ts';
+import { createRun, namesTasks, type Plan, resolveLimits } from '../runs/register.ts';
+import { hasResults, resolveSettings } from '../runs/settings.ts';
+import type { RunSettings } from '../runs/settings-types.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { heldOutTasks } from './miniature/tasks.ts';
+import { executorTemplate } from './prompts.ts';
+
+const TOY_MODEL = 'toy-qwen3';
+
+export interface CoevolutionPlan extends Plan {
+  recipe: Recipe;
+}
+
+export function withInput(
+  recipe: Recipe,
+  { model, endpoint, baseUrl, seed, ablation, iterations }: CoevolveInput,
+): Recipe {
+  const given = Object.entries({ model, seed, ablation, iterations }).filter(([, value]) => value !== undefined);
+  return { ...recipe, ...Object.fromEntries(given), ...((endpoint ?? baseUrl) && { endpoint, baseUrl }) };
+}
+
+function checkRecipe(recipe: Recipe): void {
+  const { config, model, trainer, toyWarmUp, evaluation, ablation } = recipe;
+  const hasEndpoint = Boolean(recipe.endpoint ?? recipe.baseUrl);
+  const problems: [boolean, string][] = [
+    [
+      Boolean(toyWarmUp && (model ?? namesTasks(evaluation))),
+      'builds its own model and tasks. For a pretrained model, use the recipe "small"',
+    ],
+    [Boolean(toyWarmUp) && !trainer, 'needs a trainer to build its model'],
+    [
+      !toyWarmUp && !namesTasks(evaluation),
+      'must name held-out tasks under "evaluation": a suite, a benchmark or a dataset',
+    ],
+    [Boolean(trainer) && !toyWarmUp && !model, 'names no model to train. Give --model'],
+    [
+      Boolean(trainer) && trainer?.sampler !== 'vllm-server' && hasEndpoint,
+      'trains its model, so an endpoint needs "sampler: vllm-server". For a hosted model, use the recipe "frozen"',
+    ],
+    [
+      trainer?.sampler === 'vllm-server' && !hasEndpoint,
+      'samples from a vLLM server. Name it with --endpoint or --base-url',
+    ],
+    [!trainer && ablation !== null, 'trains nothing, so it has no ablations'],
+    [!executorTemplate(recipe).includes('{question}'), 'needs {question} in executor.prompt'],
+  ];
+  const problem = problems.find(([applies]) => applies);
+  if (problem) throw new BadInput(`The recipe "${config}" ${problem[1]}.`);
+}
+
+/** The settings of the held-out evaluation. Each part's settings are derived from them. */
+async function settingsOf(store: Store, recipe: Recipe, environment: Environment): Promise<RunSettings> {
+  const { model = TOY_MODEL, endpoint, baseUrl, trainer, toyWarmUp, maxToolCalls, seed } = recipe;
+  const { greedyToo: _, ...evaluation } = recipe.evaluation;
+  if (toyWarmUp) {
+    const tasks = heldOutTasks().map(({ steps, ...task }) => ({ ...task, metadata: { level: String(steps) } }));
+    evaluation.dataset = (await importTasks(store, 'toy-arithmetic', tasks)).hash;
+  }
+  const input: EvaluateInput = parseEvaluateInput(
+    {
+      ...evaluation,
+      ...(trainer
+        ? { model: LOCAL_PREFIX + (localName(model) ?? model), seed }
+        : { model: recipe.model, endpoint, baseUrl }),
+      agent: 'python',
+      maxToolCalls,
+      maxTokens: recipe.executor.maxTokens,
+    },
+    (key) => `"${key}" in the recipe`,
+  );
+  const settings = { ...(await resolveSettings(store, input, environment)), chosen: [] };
+  const { benchmarks, averages, tool } = settings;
+  if (benchmarks.some(({ rubric }) => rubric))
+    throw new BadInput('Held-out tasks need a rule to score them, not a rubric.');
+  if (benchmarks.length > 1 && Object.keys(averages).length === 0)
+    averages.average = benchmarks.map(({ name }) => name);
+  if (toyWarmUp) {
+    tool!.instruction = '';
+    benchmarks[0]!.template = executorTemplate(recipe);
+  }
+  return settings;
+}
+
+function leavesOf(value: unknown, path: string[] = []): [string, unknown][] {
+  if (typeof value !== 'object' || value === null) return [[path.join('.'), value]];
+  return Object.entries(value).flatMap(([key, field]) => leavesOf(field, [...path, key]));
+}
+
+function recipeDifferences(before: Recipe, after: Recipe): string[] {
+  const [was, now] = [new Map(leavesOf(before)), new Map(leavesOf(after))];
+  const show = (value: unknown): string => excerpt(JSON.stringify(value) ?? 'unset', 100);
+  return [...new Set([...was.keys(), ...now.keys()])]
+    .filter((key) => !['config', 'concurrency'].includes(key) && was.get(key) !== now.get(key))
+    .map((key) => `${key} was ${show(was.get(key))}, now ${show(now.get(key))}`);
+}
+
+/** Works out what starting this id with this input means, and refuses a recipe that would mix two runs. */
+export async function planCoevolution(
+  store: Store,
+  runId: string,
+  input: CoevolveInput,
+  environment: Environment,
+): Promise<CoevolutionPlan> {
+  const found = await store.runs.find(runId);
+  if (found && !found.recipe) throw new BadInput(`Run "${runId}" is an evaluation. Choose another run id.`);
+  // A start that failed before any reply, say over a mistyped model, does not use up its id.
+  const isUnused = found?.status === 'failed' && input.config && !(await store.runs.partsOf(runId)).some(hasResults);
+  const stored = isUnused ? undefined : found;
+  const named = input.config ? readRecipe(input.config, environment) : stored?.recipe;
+  if (!named) throw new BadInput('Name a recipe with --config ("config" in a workflow input), such as miniature.');
+  const recipe = withInput(named, input);
+  checkRecipe(recipe);
+
+  const changed = stored ? recipeDifferences(stored.recipe!, recipe) : [];
+  if (changed.length > 0) {
+    throw new BadInput(
+      `Run "${runId}" exists with other settings: ${changed.slice(0, 5).join('; ')}. Use the same settings or a new run id.`,
+    );
+  }
+  const settings = stored?.settings ?? (await settingsOf(store, recipe, environment));
+  const concurrency = input.concurrency ?? stored?.limits.concurrency ?? recipe.concurrency;
+  return {
+    recipe,
+    settings,
+    limits: resolveLimits({ ...input, concurrency }, settings, environment, stored?.limits),
+    stored,
+  };
+}
+
+/** Creates the run, or updates the limits of the one that has this id. */
+export async function registerCoevolution(
+  store: Store,
+  runId: string,
+  input: CoevolveInput,
+  environment: Environment,
+): Promise<Run> {
+  const { recipe, settings, limits, stored } = await planCoevolution(store, runId, input, environment);
+  if (stored) await store.runs.setLimits(runId, limits);
+  else if ((await store.runs.find(runId))?.status === 'failed') await store.runs.remove(runId);
+  const exists = stored ?? (await createRun(store, { id: runId, settings, limits, recipe, schedule: null }));
+  // Another process may have taken the id meanwhile; then its recipe is checked like any other.
+  return exists ? store.runs.get(runId) : registerCoevolution(store, runId, input, environment);
+}

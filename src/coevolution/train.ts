@@ -1,0 +1,124 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { drawsFrom, seedOf, shuffled } from '../stats/seeds.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import type { StepRequest } from '../training/types.ts';
+import { TRAINING_SAMPLING } from './batches.ts';
+import { type Group, readGroups } from './episodes.ts';
+import { ablate } from './method/ablations.ts';
+import { scoreCurriculumBatch } from './method/curriculum-batch.ts';
+import { scoreExecutorBatch } from './method/executor-batch.ts';
+import type { MethodSettings } from './method/settings.ts';
+import { policyAfter } from './policies.ts';
+import type { MilestoneValues } from './result-types.ts';
+import { rowOf } from './rows.ts';
+import type { AgentName, Step } from './stages.ts';
+import { checkpointFolder, type Workshop } from './workshop.ts';
+
+/** The official code's cap on the loss of a curriculum token whose advantage is negative. */
+const CURRICULUM_DUAL_CLIP = 3;
+
+type StepRecord = MilestoneValues[AgentName];
+
+interface Scored {
+  sampled: Group[];
+  groups: { advantage: number; epsHigh: number }[][];
+  statistics: StepRecord['statistics'];
+}
+
+type Scorer = (store: Store, step: Step, method: MethodSettings, controlReward?: () => number) => Promise<Scored>;
+
+const SCORERS: Record<AgentName, Scorer> = {
+  async curriculum(store, step, method, controlReward) {
+    const sampled = await readGroups(store, { ...step, batch: 'proposals' }, { withTurns: true });
+    const attempted = await readGroups(store, { ...step, batch: 'attempts' });
+    const attempts = new Map(attempted.map(({ task, episodes }) => [Number(task.id), episodes]));
+    let place = 0;
+    const groups = sampled.map(({ episodes }) =>
+      episodes.map(({ text }) => ({ text, attempts: attempts.get(place++) ?? [] })),
+    );
+    return { sampled, ...scoreCurriculumBatch(groups, method, controlReward) };
+  },
+
+  async executor(store, step, method, controlReward) {
+    const sampled = await readGroups(store, { ...step, batch: 'rollouts' }, { withTurns: true });
+    const groups = sampled.map(({ task, episodes }) => ({
+      label: task.answer,
+      p: Number(task.metadata.p),
+      attempts: episodes,
+    }));
+    return { sampled, ...scoreExecutorBatch(groups, method, controlReward) };
+  },
+};
+
+async function requestFor(
+  workshop: Workshop,
+  run: Run,
+  { agent, iteration, step }: Step,
+  rows: number,
+): Promise<StepRequest> {
+  const { lora, weightDecay, maxGradNorm, epsLow, microBatchSize, processes } = run.recipe!.trainer!;
+  const { learningRate, klWeight, minibatches, epochs } = run.recipe![agent];
+  const parent = await policyAfter(workshop.store, run.id, agent, iteration);
+  const reference = await policyAfter(workshop.store, run.id, agent, iteration - 1);
+  return {
+    output: join(checkpointFolder(workshop, run), `${agent}-${iteration}-step-${step}`),
+    objective: 'policy',
+    parent,
+    reference,
+    continueOptimizer: parent.checkpoint !== reference.checkpoint, // each phase starts its optimizer afresh
+    dualClip: agent === 'curriculum' ? CURRICULUM_DUAL_CLIP : null,
+    temperature: TRAINING_SAMPLING.temperature,
+    seed: seedOf(run.recipe!.seed, agent, iteration, step),
+    minibatches: Math.min(minibatches, rows),
+    learningRate,
+    klWeight,
+    epochs,
+    lora,
+    weightDecay,
+    maxGradNorm,
+    epsLow,
+    microBatchSize,
+    processes,
+  };
+}
+
+/** All is derived from the stored batch, so a repeat makes the same request, and the trainer applies it once. */
+async function takeStep(workshop: Workshop, run: Run, step: Step): Promise<StepRecord> {
+  const { store, training, signal, onWait } = workshop;
+  const { ablation, seed } = run.recipe!;
+  const { method, randomRewards } = ablate(ablation, run.recipe!.method);
+  const draw = drawsFrom(seedOf(seed, 'control', step.agent, step.iteration, step.step));
+  const coin = randomRewards ? (): number => Math.round(draw()) : undefined;
+  const { sampled, groups, statistics } = await SCORERS[step.agent](store, step, method, coin);
+  const rows = sampled.flatMap(({ episodes }, group) =>
+    episodes.flatMap(({ turns }, index) => rowOf(turns, groups[group]![index]!) ?? []),
+  );
+
+  const request = await requestFor(workshop, run, step, rows.length);
+  const name = `step ${step.step} of the ${step.agent} agent in iteration ${step.iteration}`;
+  const update = rows.some(({ advantage }) => advantage !== 0)
+    ? await training.step(request, shuffled(rows, request.seed), signal, ({ stage, done, total }) =>
+        onWait(`${name} (${stage}${total > 1 ? `, ${done} of ${total}` : ''})`),
+      )
+    : null;
+  const policy = update?.outcome === 'applied' ? { ...request.parent, checkpoint: update.checkpoint } : request.parent;
+  return { statistics, update, policy } as StepRecord;
+}
+
+/** Keeps the newest checkpoint of each iteration, which is also the next one's reference. */
+async function pruneCheckpoints(store: Store, { runId, agent, iteration }: Step): Promise<void> {
+  const steps = (await store.milestones.all(agent, runId)).filter((step) => step.iteration === iteration);
+  const written = steps.flatMap(({ value: { update } }) => (update?.outcome === 'applied' ? update.checkpoint : []));
+  for (const checkpoint of written.slice(0, -1)) await rm(checkpoint, { recursive: true, force: true });
+}
+
+/** Turns a sampled batch into rewards, advantages and one step of the trainer, unless that has been done. */
+export async function train(workshop: Workshop, run: Run, step: Step): Promise<StepRecord['update']> {
+  const { store } = workshop;
+  const record = (await store.milestones.find(step.agent, step)) ?? (await takeStep(workshop, run, step));
+  await store.milestones.save(step.agent, step, record);
+  await pruneCheckpoints(store, step);
+  return record.update;
+}

@@ -1,0 +1,50 @@
+import { renderMessages } from '../agents/direct.ts';
+import { afterOutputFence, OUTPUT_FENCE } from '../agents/fences.ts';
+import type { Turn } from '../agents/types.ts';
+import type { Message } from '../models/types.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { groupsOf } from './episodes.ts';
+import { labelReward } from './method/rewards.ts';
+import { partIdOf } from './stages.ts';
+
+export interface TrainingTask {
+  iteration: number;
+  question: string;
+  /** The executor's majority answer. Nobody has checked it. */
+  label: string;
+  /** Its share of the votes. */
+  p: number;
+  trajectories: { answer: string | null; matchesLabel: boolean; toolCalls: number; messages: Message[] }[];
+}
+
+function exchange({ text, results }: Turn): Message[] {
+  const outputs = (results ?? []).map(({ output }): Message => ({
+    role: 'user',
+    content: OUTPUT_FENCE + afterOutputFence(output),
+  }));
+  return [{ role: 'assistant', content: text }, ...outputs];
+}
+
+/** Each iteration's frontier tasks, with the attempts that voted on them. */
+export async function* trainingData(store: Store, { id: runId }: Run): AsyncGenerator<TrainingTask> {
+  for (const { iteration } of await store.milestones.all('frontier', runId)) {
+    const frontier = (await store.milestones.find('frontierTasks', { runId, iteration }))!;
+    if (frontier.length === 0) continue;
+    const kept = new Map(frontier.map((task) => [task.task, task]));
+    const stage = { runId, iteration, batch: 'votes' } as const;
+    const { settings } = await store.runs.get(partIdOf(stage));
+    for await (const { task, episodes } of groupsOf(store, stage, { withTurns: true })) {
+      if (!kept.has(task.rank)) continue;
+      const { question, label, p } = kept.get(task.rank)!;
+      const prompt = renderMessages(settings, settings.benchmarks[0]!, task);
+      const trajectories = episodes.map(({ answer, toolCalls, turns }) => ({
+        answer,
+        matchesLabel: labelReward(answer, label) > 0,
+        toolCalls,
+        messages: [...prompt, ...turns.flatMap(exchange)],
+      }));
+      yield { iteration, question, label, p, trajectories };
+    }
+  }
+}

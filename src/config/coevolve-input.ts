@@ -1,0 +1,32 @@
+import type { z } from 'zod';
+import { BadInput } from '../errors.ts';
+import { evaluateFields, parseFlags, runId } from './evaluate-input.ts';
+import { ablation, seed } from './recipes.ts';
+import { fields, wholeNumber } from './schema.ts';
+
+const { model, endpoint, baseUrl, dataset: path, concurrency, budgetUsd, deadline, retryFor } = evaluateFields;
+
+const schema = fields({
+  config: path,
+  model,
+  endpoint,
+  baseUrl,
+  seed,
+  ablation,
+  iterations: wholeNumber(1, 100),
+  concurrency,
+  budgetUsd,
+  deadline,
+  retryFor,
+  runId,
+}).partial();
+
+/** The input of the `coevolve` workflow: the flags of `agent0 coevolve`, in camel case. */
+export type CoevolveInput = z.infer<typeof schema>;
+
+export function parseCoevolveInput(given: unknown, label = (key: string): string => `"${key}"`): CoevolveInput {
+  const input = parseFlags(schema, given, label);
+  if (input.endpoint && input.baseUrl)
+    throw new BadInput(`Give only one of ${label('endpoint')} and ${label('baseUrl')}.`);
+  return input;
+}

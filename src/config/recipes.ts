@@ -1,0 +1,182 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { dirname, join, parse, resolve } from 'node:path';
+import { z } from 'zod';
+import { DEFAULT_TOOL_CALLS } from '../agents/tool.ts';
+import { ABLATIONS } from '../coevolution/method/ablations.ts';
+import { METHOD_DEFAULTS } from '../coevolution/method/settings.ts';
+import { BadInput, unknownName } from '../errors.ts';
+import type { Environment } from './environment.ts';
+import { configFolders, readYaml } from './files.ts';
+import { baseUrl, fields, firstProblem, longText, name, numberBetween, wholeNumber } from './schema.ts';
+
+const FOLDER = 'coevolve';
+const YAML_FILE = /\.ya?ml$/i;
+
+/** Each step adds to its iteration's history, which Temporal bounds. */
+const MOST_STEPS = 500;
+
+const yesOrNo = z.boolean({ error: 'must be true or false' });
+const share = numberBetween(0, 1);
+const weight = numberBetween(0, 100);
+const learningRate = numberBetween(0, 1);
+
+export const ablation = z.enum(ABLATIONS, { error: `must be one of ${ABLATIONS.join(', ')}` });
+export const seed = wholeNumber(0, 2 ** 31);
+
+/** The defaults are the paper's. */
+function phase(steps: number, groupSize: number, maxTokens: number): z.ZodType<Phase> {
+  return fields({
+    steps: wholeNumber(0, MOST_STEPS).default(steps),
+    groups: wholeNumber(1, 4096).default(128),
+    groupSize: wholeNumber(2, 64).default(groupSize),
+    maxTokens: wholeNumber(1, 131_072).default(maxTokens),
+    learningRate: learningRate.default(1e-6),
+    minibatches: wholeNumber(1, 256).default(4),
+    epochs: wholeNumber(1, 64).default(1),
+    klWeight: weight.default(0.01),
+    prompt: longText.optional(),
+  }).prefault({});
+}
+
+/** How one agent is trained in each iteration. */
+export interface Phase {
+  steps: number;
+  groups: number;
+  groupSize: number;
+  /** For each turn. */
+  maxTokens: number;
+  learningRate: number;
+  minibatches: number;
+  epochs: number;
+  klWeight: number;
+  prompt?: string;
+}
+
+const method = fields({
+  uncertaintyWeight: weight,
+  toolWeight: weight,
+  rewardPerCall: weight,
+  rewardedCalls: wholeNumber(1, 64),
+  repetitionWeight: weight,
+  clusterDistance: share,
+  malformedReward: numberBetween(-100, 0),
+  requireAgreement: yesOrNo,
+  band: fields({ low: share, high: share }).refine(({ low, high }) => low < high, {
+    error: 'must have low below high',
+  }),
+  curriculumEpsHigh: weight,
+  adpo: yesOrNo,
+  scaleFloor: share,
+  executorEpsHigh: weight,
+  epsHighBonus: weight,
+})
+  .partial()
+  .transform((given) => ({ ...METHOD_DEFAULTS, ...given }));
+
+const trainer = fields({
+  lora: fields({ rank: wholeNumber(1, 512), alpha: numberBetween(0, 4096) })
+    .nullable()
+    .default(null),
+  microBatchSize: wholeNumber(1, 4096).default(1),
+  processes: wholeNumber(1, 64).default(1),
+  weightDecay: share.default(0.01),
+  maxGradNorm: weight.default(1),
+  epsLow: share.default(0.2),
+  sampler: z
+    .enum(['auto', 'builtin', 'vllm-colocated', 'vllm-server'], {
+      error: 'must be auto, builtin, vllm-colocated or vllm-server',
+    })
+    .default('auto'),
+  memoryShare: share.optional(),
+  maxModelLength: wholeNumber(16, 2 ** 20).optional(),
+  replicas: wholeNumber(1, 64).optional(),
+});
+
+const warmUp = fields({
+  examples: wholeNumber(1, 200_000),
+  batchSize: wholeNumber(1, 4096),
+  epochs: wholeNumber(1, 100).default(1),
+  learningRate,
+});
+
+const recipe = fields({
+  model: name.optional(),
+  endpoint: name.optional(),
+  baseUrl: baseUrl.optional(),
+  toyWarmUp: warmUp.optional(),
+  seed: seed.default(0),
+  ablation: ablation.nullable().default(null),
+  iterations: wholeNumber(1, 100).default(3),
+  votes: wholeNumber(2, 64).default(10),
+  poolSize: wholeNumber(1, 100_000).default(8000),
+  difficultyTasks: wholeNumber(0, 100_000).default(200),
+  maxToolCalls: wholeNumber(1, 64).default(DEFAULT_TOOL_CALLS),
+  concurrency: wholeNumber(1, 4096).default(256),
+  curriculum: phase(5, 4, 4096),
+  executor: phase(40, 16, 2048),
+  method: method.prefault({}),
+  trainer: trainer.nullable().prefault({}),
+  evaluation: fields({
+    suite: name,
+    benchmark: name,
+    dataset: z.string({ error: 'must be a path' }),
+    limit: wholeNumber(1, 10_000_000),
+    repeats: wholeNumber(1, 1024),
+    temperature: numberBetween(0, 2),
+    greedyToo: yesOrNo,
+  })
+    .partial()
+    .prefault({}),
+});
+
+/** Everything that fixes what a co-evolution does. `config` is the name that it was read under. */
+export type Recipe = z.infer<typeof recipe> & { config: string };
+
+function recipeFiles(environment: Environment): Map<string, string> {
+  const folders = configFolders(environment).map((folder) => join(folder, FOLDER));
+  const files = folders.filter(existsSync).flatMap((folder) => readdirSync(folder).map((file) => join(folder, file)));
+  return new Map(files.filter((file) => YAML_FILE.test(file)).map((file) => [parse(file).name.toLowerCase(), file]));
+}
+
+function findRecipe(config: string, environment: Environment, from = '.'): string {
+  const files = recipeFiles(environment);
+  const file = YAML_FILE.test(config) ? resolve(from, config) : files.get(config.toLowerCase());
+  if (!file) throw new BadInput(unknownName('recipe', config, [...files.keys()]));
+  if (!existsSync(file)) throw new BadInput(`There is no file ${file}.`);
+  return file;
+}
+
+type Tree = Record<string, unknown>;
+
+const isTree = (value: unknown): value is Tree => typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** A section is merged key by key, except that naming other held-out tasks replaces the section. */
+function layOver(under: Tree, over: Tree): Tree {
+  const namesTasks = (section: Tree): boolean => ['suite', 'benchmark', 'dataset'].some((key) => key in section);
+  const merged = Object.entries(over).map(([key, value]) => [
+    key,
+    isTree(value) && isTree(under[key]) && !namesTasks(value) ? layOver(under[key], value) : value,
+  ]);
+  return { ...under, ...(Object.fromEntries(merged) as Tree) };
+}
+
+function readTree(file: string, environment: Environment, extending: string[]): Tree {
+  if (extending.includes(file)) throw new BadInput(`${file} extends itself. Give your recipe a name of its own.`);
+  const { extends: parent, ...own } = readYaml(
+    file,
+    z.looseObject({ extends: name.optional() }, { error: 'must be a mapping of settings' }),
+  );
+  if (isTree(own.evaluation) && typeof own.evaluation.dataset === 'string')
+    own.evaluation.dataset = resolve(dirname(file), own.evaluation.dataset);
+  if (!parent) return own;
+  return layOver(readTree(findRecipe(parent, environment, dirname(file)), environment, [...extending, file]), own);
+}
+
+/** By its name in `configs/coevolve`, or by its path. */
+export function readRecipe(config: string, environment: Environment): Recipe {
+  const file = findRecipe(config, environment);
+  const parsed = recipe.safeParse(readTree(file, environment, []));
+  if (parsed.success) return { config: parse(file).name, ...parsed.data };
+  const { path, describe } = firstProblem(parsed.error);
+  throw new BadInput(`${file}: ${describe(path.join('.'))}`);
+}

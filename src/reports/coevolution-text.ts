@@ -1,0 +1,77 @@
+import type { CoevolutionDryRun, Estimate } from '../coevolution/dry-run.ts';
+import type { History } from '../coevolution/outcomes.ts';
+import { type CoevolutionSummary, isCoevolution } from '../coevolution/result-types.ts';
+import { formatUsd } from '../models/prices.ts';
+import type { RunSummary } from '../runs/result-types.ts';
+import {
+  coevolutionCautions,
+  curriculumTable,
+  describeBest,
+  iterationsTable,
+  poolTable,
+  stepsTable,
+  titleOf,
+} from './coevolution-tables.ts';
+import { formatCount } from './facts.ts';
+import { markdownSection, markdownText } from './markdown.ts';
+import { describeUsage, formatSummary, table } from './terminal.ts';
+
+function formatCoevolution(summary: CoevolutionSummary): string {
+  const { runId, model, status, reason, waitingFor, progress, failedShards } = summary;
+  const tables = [iterationsTable(summary), curriculumTable(summary)].filter(({ rows }) => rows.length > 0);
+  const state = [
+    `Run ${runId} of ${model} (${titleOf(summary)}): ${status}`,
+    ...(reason ? [reason] : []),
+    ...(waitingFor ? [`Waiting for ${waitingFor}`] : []),
+    ...(status === 'completed' ? [] : [`${progress.saved} of at most ${progress.total} rollouts saved`]),
+    ...failedShards.map(({ shard, error }) => `Failed: ${shard}: ${error}`),
+  ];
+  const notes = coevolutionCautions(summary).map((caution) => `Note: ${caution}`);
+  return [
+    state.join('\n'),
+    ...tables.map(({ title, head, rows }) => `${title}\n${table(head, rows)}`),
+    [...describeBest(summary), describeUsage(summary), ...notes].join('\n'),
+  ].join('\n\n');
+}
+
+export function formatAnySummary(summary: RunSummary): string {
+  return isCoevolution(summary) ? formatCoevolution(summary) : formatSummary(summary);
+}
+
+export function coevolutionMarkdown(summary: CoevolutionSummary, history: History, note: string | null = null): string {
+  const tables = [iterationsTable(summary), curriculumTable(summary), poolTable(history), stepsTable(history)];
+  return [
+    `# Co-evolution of ${markdownText(`${summary.model}: ${titleOf(summary)}`)}\n`,
+    ...[...(note ? [note] : []), ...coevolutionCautions(summary)].map(
+      (caution) => `> **Note:** ${markdownText(caution)}\n`,
+    ),
+    ...tables.filter(({ rows }) => rows.length > 0).map(markdownSection),
+  ].join('\n');
+}
+
+export function formatCoevolutionDryRun(preview: CoevolutionDryRun): string {
+  const { model, recipe, batches, rollouts, optimizerSteps, prompts, estimatedCostUsd: cost } = preview;
+  const range = ({ typical, atCap }: Estimate, format = formatCount): string =>
+    `about ${format(typical)}, and ${format(atCap)} at the caps`;
+  return [
+    `Dry run of the recipe ${recipe.config} on ${model}. No model was called.`,
+    table(
+      ['BATCH', 'AGENT', 'ROLLOUTS'],
+      batches.map((load) => [load.batch, load.agent, formatCount(load.rollouts)]),
+    ),
+    ...Object.entries(prompts).map(([agent, prompt]) => `The ${agent} agent's prompt:\n${prompt.replace(/^/gm, '  ')}`),
+    [
+      `Iterations: ${recipe.iterations}, with at most ${formatCount(rollouts)} rollouts and ${optimizerSteps} training steps in all.`,
+      `Tokens in: ${range(preview.promptTokens)}.`,
+      `Tokens out: ${range(preview.completionTokens)}.`,
+      ...(recipe.trainer
+        ? []
+        : [
+            cost
+              ? `Cost: ${range(cost, formatUsd)}.`
+              : `Cost: unknown. Add the price of ${model} to configs/prices.yaml.`,
+            'No weights will change.',
+          ]),
+    ].join('\n'),
+  ].join('\n\n');
+}
