@@ -27,6 +27,7 @@ export function replyRow(key: EpisodeKey, { reply, charge, latencyMs, receivedAt
     toolCalls: 0,
     toolErrors: 0,
     outOfCalls: 0,
+    verification: null,
   };
 }
 

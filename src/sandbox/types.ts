@@ -35,3 +35,6 @@ export interface Sandbox {
   run(code: string, limits: SandboxLimits, signal?: AbortSignal): Promise<Execution>;
   close(): Promise<void>;
 }
+
+/** A folder of text files, by their relative paths with `/` between the parts. */
+export type Files = Record<string, string>;

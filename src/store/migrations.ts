@@ -58,6 +58,7 @@ async function format1(db: Database): Promise<void> {
     costUsd: ['double precision', 0],
   });
   await db.schema.createIndex('runsByParent').on('runs').column('parent').execute();
+  await createTable(db, 'folders', ['hash'], { hash: 'text', files: 'text' });
   await createTable(db, 'milestones', ['runId', 'kind', 'iteration', 'step'], {
     runId: 'text',
     kind: 'text',
@@ -92,6 +93,7 @@ async function format1(db: Database): Promise<void> {
     toolCalls: ['integer', 0],
     toolErrors: ['integer', 0],
     outOfCalls: ['integer', 0],
+    verification: 'text?',
     outcome: 'text',
     finishReason: 'text?',
     promptTokens: 'integer',

@@ -4,6 +4,7 @@ import { createHome, type Environment } from '../config/environment.ts';
 import { BadInput, messageOf } from '../errors.ts';
 import { Datasets } from './datasets.ts';
 import { Episodes } from './episodes.ts';
+import { Folders } from './folders.ts';
 import { Judgements } from './judgements.ts';
 import { Ledger } from './ledger.ts';
 import { Milestones } from './milestones.ts';
@@ -21,6 +22,7 @@ import { Workers } from './workers.ts';
 
 export interface Store {
   datasets: Datasets;
+  folders: Folders;
   runs: Runs;
   shards: Shards;
   episodes: Episodes;
@@ -51,6 +53,7 @@ export async function openStore(environment: Environment): Promise<Store> {
   }
   return {
     datasets: new Datasets(db),
+    folders: new Folders(db),
     runs: new Runs(db),
     shards: new Shards(db),
     episodes: new Episodes(db),

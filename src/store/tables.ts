@@ -26,6 +26,7 @@ export interface Tables {
     answer: string;
     metadata: Json;
   };
+  folders: { hash: string; files: Json };
   runs: {
     id: string;
     status: RunStatus;
@@ -86,6 +87,8 @@ export interface Tables {
     toolCalls: number;
     toolErrors: number;
     outOfCalls: Flag;
+    /** The verdict of a verifier that needed the episode's state. */
+    verification: Json | null;
   };
   turns: EpisodeKey & {
     turn: number;

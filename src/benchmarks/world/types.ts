@@ -1,0 +1,32 @@
+import type { ToolResult } from '../../agents/types.ts';
+import type { FunctionCall, Message } from '../../models/types.ts';
+
+/** As the chat API takes it. */
+export interface ToolDefinition {
+  type: 'function';
+  function: { name: string; description?: string; parameters?: object; strict?: boolean };
+}
+
+/** What a verifier that needs the episode's state made of it. It is saved with the episode, since the state is not. */
+export interface Verification {
+  /** From 0 to 1 for a test command. A resources server may give any number. */
+  reward: number;
+  correct: boolean;
+  reason: string;
+}
+
+/** The world failed, whatever the agent did. The episode starts again from clean state, and is never scored for it. */
+export class WorldFault extends Error {}
+
+/** The tools and state of one attempt at one task. Its methods throw a WorldFault, a SandboxFault or the signal's reason. */
+export interface World {
+  readonly tools: ToolDefinition[];
+  /** An unknown tool or malformed arguments give a result that says so, as the model may mend them. */
+  call(call: FunctionCall['function']): Promise<ToolResult>;
+  /**
+   * Null where a rule or the judge scores the answer.
+   * `exchanged` holds the model's messages and the tools' outputs, in order, without the task's own messages.
+   */
+  verify(answer: string, exchanged: Message[]): Promise<Verification | null>;
+  close(): Promise<void>;
+}
