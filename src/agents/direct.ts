@@ -21,12 +21,24 @@ function fillTemplate({ template, choiceTemplate, examples }: BenchmarkSettings,
   );
 }
 
+/** Exactly the task's own messages, unless the run sets a system prompt or has a tool to explain. */
+function conversation(messages: Message[], system: Message[], instruction: string | undefined): Message[] {
+  const kept = system.length > 0 && messages[0]?.role === 'system' ? messages.slice(1) : messages;
+  const last = instruction ? kept.findLastIndex(({ role }) => role === 'user') : -1;
+  const explained = kept.map((message, index) =>
+    index === last ? { ...message, content: `${instruction}\n\n${message.content}` } : message,
+  );
+  return [...system, ...explained];
+}
+
 export function renderMessages(
   { systemPrompt, tool }: RunSettings,
   benchmark: BenchmarkSettings,
   task: AskedTask,
 ): Message[] {
   const system: Message[] = systemPrompt ? [{ role: 'system', content: systemPrompt }] : [];
+  const own = task.metadata?.messages;
+  if (own) return conversation(JSON.parse(own) as Message[], system, tool?.instruction);
   const content = [tool?.instruction, fillTemplate(benchmark, task)].filter(Boolean).join('\n\n');
   return [...system, ...(benchmark.shots ?? []), { role: 'user', content }];
 }

@@ -11,6 +11,14 @@ import { superGpqaRule } from './supergpqa.ts';
 import type { RuleName, Task } from './types.ts';
 import { mathVerdict, type Rule } from './verdict.ts';
 
+/** Under the rule `world` the verdict is the verification that was saved with the episode. This stands for a missing one. */
+const NOT_VERIFIED: Verdict = {
+  correct: false,
+  decided: true,
+  extracted: null,
+  reason: "the environment's verifier did not run",
+};
+
 /** A user's file may mix rows with and without options. */
 function orChoice(rule: Rule): Rule {
   return (task, reply, tolerance) => (task.metadata.options ? choiceRule : rule)(task, reply, tolerance);
@@ -20,6 +28,7 @@ export const RULES: Record<RuleName, Rule> = {
   math: orChoice((task, reply, tolerance) => mathVerdict(task.answer, reply, tolerance)),
   exact: orChoice(exactRule),
   rubric: () => LEFT_TO_JUDGE,
+  world: () => NOT_VERIFIED,
   olympiadbench: olympiadBenchRule,
   'mmlu-pro': mmluProRule,
   supergpqa: superGpqaRule,

@@ -28,6 +28,7 @@ export type RuleName =
   | 'math'
   | 'exact'
   | 'rubric'
+  | 'world'
   | 'olympiadbench'
   | 'mmlu-pro'
   | 'supergpqa'

@@ -1,5 +1,6 @@
 import type { ToolSettings } from '../agents/types.ts';
 import type { RuleName } from '../benchmarks/types.ts';
+import type { WorldSettings } from '../benchmarks/world/settings.ts';
 import type { EndpointReference } from '../config/endpoints.ts';
 import type { Tolerance } from '../grading/value.ts';
 import type { Message, Sampling } from '../models/types.ts';
@@ -31,6 +32,8 @@ export interface BenchmarkSettings {
   metric: 'accuracy' | 'harmonic-mean';
   /** Set where no rule can score the tasks, so that only a judge gives a score. */
   rubric: string | null;
+  /** Set for an environment: the tools, the state of an attempt, and any verifier that needs that state. */
+  world?: WorldSettings;
   /** Why the score may mislead. Each becomes a warning of the run. */
   caveats: string[];
 }
