@@ -49,10 +49,11 @@ export async function startEndpoint(flags: string): Promise<ScriptedEndpoint> {
 }
 
 export class Home {
-  readonly folder = mkdtempSync(join(tmpdir(), 'agent0-bench-'));
+  readonly folder: string;
   private readonly env: NodeJS.ProcessEnv;
 
-  constructor(env: NodeJS.ProcessEnv = {}) {
+  constructor(env: NodeJS.ProcessEnv = {}, folder = mkdtempSync(join(tmpdir(), 'agent0-bench-'))) {
+    this.folder = folder;
     const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI|AGENT0|TEMPORAL)_/.test(name));
     this.env = { ...Object.fromEntries(inherited), AGENT0_HOME: this.folder, ...env };
   }
@@ -121,9 +122,12 @@ export function record(name: string, figure: string, met: boolean): void {
 }
 
 /** Runs the scenarios named on the command line, or all of them. */
-export async function runScenarios(scenarios: Record<string, () => Promise<void>>): Promise<void> {
+export async function runScenarios(
+  scenarios: Record<string, () => Promise<void>>,
+  label = `Scripted endpoint, concurrency ${CONCURRENCY}.`,
+): Promise<void> {
   const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(scenarios);
-  console.log(`Scripted endpoint, concurrency ${CONCURRENCY}.`);
+  console.log(label);
   for (const name of names) {
     if (!scenarios[name]) throw new Error(`No scenario "${name}". Choose from ${Object.keys(scenarios).join(', ')}.`);
     await scenarios[name]();
