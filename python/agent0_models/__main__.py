@@ -4,6 +4,7 @@ With `--versions` it starts empty, and serves the versions that it is then given
 """
 
 import argparse
+import gc
 import logging
 import os
 import socket
@@ -51,6 +52,8 @@ def run(arguments: argparse.Namespace, parent: Parent) -> None:
 
     versions = Versions(arguments.max_batch_rows, arguments.max_batch_tokens, only=source)
     app = create_app(versions, os.environ.get("AGENT0_MODEL_SERVICE_KEY"))
+    # A full collection would walk every object that the libraries made on import.
+    gc.freeze()
     serve_in_background(app, listener)
     parent.report_ready(f"http://127.0.0.1:{listener.getsockname()[1]}/v1")
     versions.run_forever()

@@ -77,6 +77,7 @@ export async function unlessAborted<Result>(work: Promise<Result>, signal: Abort
 export class ModelService {
   readonly ready: Promise<Endpoint>;
   stage: string | null = null;
+  exited: Promise<unknown> | undefined;
   users = 0;
   ended = false;
   idle: NodeJS.Timeout | undefined;
@@ -101,7 +102,7 @@ export class ModelService {
     const served = model === null ? '--versions' : `--model=${model}`;
     const child = spawnPython(python, ['agent0_models', served], home, { AGENT0_MODEL_SERVICE_KEY: key });
     this.child = child;
-    child.on('exit', () => (this.ended = true));
+    this.exited = new Promise((resolve) => child.on('exit', () => resolve((this.ended = true))));
     const [line] = (await Promise.race([
       once(createInterface(child.stdout!), 'line'),
       once(child, 'close').then(() => []),

@@ -1,11 +1,11 @@
 import { BadInput } from '../errors.ts';
 import { ModelService } from '../runtime/local-models.ts';
 import { LoadedVersions } from './loaded-versions.ts';
-import { call, explanation, type Sampler } from './sampler.ts';
+import { call, explanation } from './routes.ts';
 import type { Policy, ServedEndpoint } from './types.ts';
 
 /** The model service, with each version as a model of its own. It is started again if it has died. */
-export class BuiltinSampler implements Sampler {
+export class BuiltinSampler {
   private running: { service: ModelService; versions: LoadedVersions } | undefined;
   private readonly home: string;
 
@@ -28,12 +28,10 @@ export class BuiltinSampler implements Sampler {
     return { ...endpoint, model: name };
   }
 
-  async yieldCards(): Promise<void> {
-    this.stop();
-  }
-
-  stop(): void {
+  /** Resolves once its memory is free. */
+  async stop(): Promise<void> {
     this.running?.service.stop();
+    await this.running?.service.exited;
   }
 
   private start(): { service: ModelService; versions: LoadedVersions } {

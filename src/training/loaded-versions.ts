@@ -1,5 +1,7 @@
 import pLimit from 'p-limit';
-import { VERSIONS_KEPT } from './sampler.ts';
+
+/** Versions that nobody is using are unloaded once there are more than this. */
+export const VERSIONS_KEPT = 3;
 
 /** The versions that one server was given, least recently used first. Loads and unloads happen one at a time. */
 export class LoadedVersions {

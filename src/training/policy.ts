@@ -12,6 +12,11 @@ export function adapterOf({ checkpoint }: Policy): string | null {
   return checkpoint !== null && existsSync(join(checkpoint, 'adapter_config.json')) ? checkpoint : null;
 }
 
+/** The version without its adapter, if it has one. */
+export function wholeWeightsOf(policy: Policy): Policy {
+  return adapterOf(policy) === null ? policy : { base: policy.base, checkpoint: null };
+}
+
 /** The name that a version is served under. A folder that is written anew gets a new one, so no server is stale. */
 export function versionName(policy: Policy): string {
   const { base, checkpoint } = absolute(policy);

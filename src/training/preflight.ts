@@ -1,8 +1,9 @@
 import { existsSync, statfsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { BadInput } from '../errors.ts';
-import { VERSIONS_KEPT } from './sampler.ts';
-import type { Need, PreflightReport, PreflightRequest } from './types.ts';
+import { DEFAULT_MEMORY_SHARE } from './colocated-vllm.ts';
+import { VERSIONS_KEPT } from './loaded-versions.ts';
+import type { ColocatedSettings, Need, PreflightReport, PreflightRequest } from './types.ts';
 
 /** What python/agent0_models/training/preflight.py measures. Sizes are for one process. */
 export interface Needs extends Omit<PreflightReport, 'memory' | 'disk' | 'sampler'> {
@@ -11,12 +12,15 @@ export interface Needs extends Omit<PreflightReport, 'memory' | 'disk' | 'sample
   /** Weights, gradients and the optimizer's moments. */
   stateBytes: number;
   activationBytes: number;
+  cacheBytesPerToken: number;
   checkpointBytes: number;
   /** For each card, or for the machine. */
   freeBytes: number[];
+  /** For each card. */
+  totalBytes: number[];
 }
 
-const SAMPLER_PROCESS_BYTES = 2 ** 30;
+const PROCESS_BYTES = 2 ** 30;
 
 const gibibytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(1)} GiB`;
 
@@ -30,8 +34,8 @@ export function freeDiskBytes(folder: string): number {
 function memoryNeed({ processes }: PreflightRequest, needs: Needs, sampler: PreflightReport['sampler']): Need {
   const training = needs.stateBytes + needs.activationBytes;
   const sampling = {
-    builtin: SAMPLER_PROCESS_BYTES + VERSIONS_KEPT * needs.weightsBytes,
-    'vllm-colocated': SAMPLER_PROCESS_BYTES + needs.weightsBytes,
+    builtin: PROCESS_BYTES + VERSIONS_KEPT * needs.weightsBytes,
+    'vllm-colocated': PROCESS_BYTES + needs.weightsBytes,
     'vllm-server': 0,
   }[sampler];
   // On a card the sampler and the trainer take turns. On a CPU the sampler stays loaded.
@@ -49,6 +53,35 @@ function memoryAdvice(request: PreflightRequest, needs: Needs, memory: Need): st
     needs.device === 'cpu' && 'use a machine with a CUDA GPU',
   ];
   return `To fit, ${[...remedies.filter(Boolean), 'or choose a smaller model'].join(', ').replace(/^or /, '')}.`;
+}
+
+function requireRoomForVllm(request: PreflightRequest, needs: Needs, settings: ColocatedSettings): void {
+  const { memoryShare = DEFAULT_MEMORY_SHARE, maxModelLength = needs.contextLength, replicas = 1 } = settings;
+  if (replicas > needs.totalBytes.length) {
+    throw new BadInput(
+      `vLLM needs a CUDA GPU for each of its ${replicas} replicas, and there are ${needs.totalBytes.length}. ` +
+        'Ask for fewer, or choose the builtin sampler.',
+    );
+  }
+  if (maxModelLength < request.longestSequence || maxModelLength > needs.contextLength) {
+    throw new BadInput(`Set maxModelLength between ${request.longestSequence} and ${needs.contextLength}.`);
+  }
+  const least = PROCESS_BYTES + needs.weightsBytes + maxModelLength * needs.cacheBytesPerToken;
+  for (const [card, total] of needs.totalBytes.slice(0, replicas).entries()) {
+    const [share, free] = [memoryShare * total, needs.freeBytes[card]!];
+    if (share < least) {
+      throw new BadInput(
+        `vLLM needs about ${gibibytes(least)}, and its share of GPU ${card} is ${gibibytes(share)}. ` +
+          'Raise memoryShare, lower maxModelLength or choose a smaller model.',
+      );
+    }
+    if (share > free) {
+      throw new BadInput(
+        `vLLM's share of GPU ${card} is ${gibibytes(share)}, and ${gibibytes(free)} is free. ` +
+          'Lower memoryShare, or stop what else uses the GPU.',
+      );
+    }
+  }
 }
 
 export function judgeNeeds(
@@ -69,6 +102,7 @@ export function judgeNeeds(
       `${request.processes} trainer processes need a GPU each, and there are ${needs.freeBytes.length}. Ask for fewer.`,
     );
   }
+  if (sampler === 'vllm-colocated') requireRoomForVllm(request, needs, request.sampler as ColocatedSettings);
   const memory = memoryNeed(request, needs, sampler);
   if (memory.neededBytes > memory.freeBytes) {
     throw new BadInput(

@@ -26,7 +26,7 @@ interface Member {
 }
 
 export interface Command {
-  message: { command: 'create' | 'preflight' | 'step' | 'machine'; request?: object; batch?: string };
+  message: { command: 'create' | 'preflight' | 'step' | 'device'; request?: object; batch?: string };
   /** How many processes share it. Without this, the first of those that are running takes it alone. */
   processes?: number;
   onProgress?: (progress: StepProgress) => void;

@@ -25,7 +25,7 @@ export type SamplerSettings =
 
 /** `/tokenize` is beside `baseUrl`'s `/v1`, not under it. */
 export interface ServedEndpoint extends Endpoint {
-  /** The name to ask for. */
+  /** The name to ask for: the version's name, except for the base model of a `vllm-server`, which has its own. */
   model: string;
 }
 

@@ -52,9 +52,10 @@ def load_model(source: ModelSource) -> LoadedModel:
         # Merged into bfloat16 weights, most of a small update would be rounded away.
         network = adapted.merge_and_unload() if dtype == torch.float32 else adapted.get_base_model()
     tiny = is_tiny(network)
-    network = network.to(device).eval()  # type: ignore[arg-type]
+    network = network.to(device).eval()
     use_grouped_attention(network)
-    if device == "cpu":
+    # oneDNN compiles a kernel for each new number of rows, which costs a tiny model more than it gains.
+    if device == "cpu" and not tiny:
         pack_linear_layers(network)
     logger.info("Loaded %s (%s) on %s as %s", source.name, source.fingerprint, network.device, network.dtype)
 

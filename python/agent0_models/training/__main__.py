@@ -1,5 +1,6 @@
 """`python -m agent0_models.training`: reads one command a line, and answers each with progress and then a result."""
 
+import gc
 import json
 import logging
 import time
@@ -19,6 +20,7 @@ def main() -> None:
     # Imported once the parent is watched, since it takes seconds.
     from agent0_models.training.commands import run_command
 
+    gc.freeze()
     last_stage, last_time = "", 0.0
 
     def report(stage: str, done: int, total: int) -> None:

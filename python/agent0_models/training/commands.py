@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from pydantic import ValidationError
 
+from agent0_models.model.loading import choose_device
 from agent0_models.startup_error import StartupError
 from agent0_models.training.new_model import create_model
 from agent0_models.training.preflight import measure_needs
@@ -17,6 +18,8 @@ from agent0_models.training.step import apply_step
 def run_command(message: dict[str, Any], report: Report) -> dict[str, Any]:
     try:
         match message["command"]:
+            case "device":
+                return {"device": choose_device()[0]}
             case "create":
                 return create_model(NewModel.model_validate(message["request"]))
             case "preflight":
@@ -24,7 +27,7 @@ def run_command(message: dict[str, Any], report: Report) -> dict[str, Any]:
             case "step":
                 return apply_step(StepRequest.model_validate(message["request"]), Path(message["batch"]), report)
             case other:
-                raise StartupError(f"Unknown command '{other}'; use create, preflight or step.")
+                raise StartupError(f"Unknown command '{other}'; use device, create, preflight or step.")
     except ValidationError as error:
         raise StartupError(f"The trainer cannot use this request: {describe(error)}.") from error
     except torch.OutOfMemoryError as error:

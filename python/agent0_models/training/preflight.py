@@ -43,8 +43,10 @@ def measure_needs(request: PreflightRequest) -> dict[str, Any]:
         # A trainable weight has a gradient and two moments beside it.
         "stateBytes": PROCESS_BYTES + frozen_bytes + 4 * FLOAT32_BYTES * trainable,
         "activationBytes": _activation_bytes(config.get_text_config(), tokens, dtype.itemsize, recomputes=recomputes),
+        "cacheBytesPerToken": _cache_values_per_token(config.get_text_config()) * dtype.itemsize,
         "checkpointBytes": 3 * FLOAT32_BYTES * trainable,
         "freeBytes": [free for free, _ in cards] or [_free_memory()],
+        "totalBytes": [total for _, total in cards],
     }
 
 
@@ -56,6 +58,12 @@ def _activation_bytes(config: Any, tokens: int, value_bytes: int, *, recomputes:
     # The logits, their gradient in chunks, and that gradient joined.
     logits = 3 * config.vocab_size * value_bytes
     return int(tokens * (kept + logits) + 4 * FLOAT32_BYTES * min(CHUNK_VALUES, tokens * config.vocab_size))
+
+
+def _cache_values_per_token(config: Any) -> int:
+    heads = getattr(config, "num_attention_heads", 1)
+    head_size = getattr(config, "head_dim", None) or config.hidden_size // heads
+    return int(2 * config.num_hidden_layers * (getattr(config, "num_key_value_heads", None) or heads) * head_size)
 
 
 def _free_memory() -> int:

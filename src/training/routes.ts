@@ -1,20 +1,6 @@
 import type { Endpoint } from '../config/endpoints.ts';
 import { excerpt } from '../errors.ts';
 import { createFetch } from '../models/transport.ts';
-import type { Policy, ServedEndpoint } from './types.ts';
-
-/** Versions that nobody is using are unloaded once there are more than this. */
-export const VERSIONS_KEPT = 3;
-
-export interface Sampler {
-  /** What a caller of `serve` is waiting for, if it is not the version itself. */
-  readonly stage: string | null;
-  /** `inUse` names the versions that must stay loaded. */
-  serve(policy: Policy, name: string, inUse: (name: string) => boolean): Promise<ServedEndpoint>;
-  /** Frees the GPU memory that a step needs. Called only while nobody samples. */
-  yieldCards(): Promise<void>;
-  stop(): void;
-}
 
 export interface Answer {
   status: number;
