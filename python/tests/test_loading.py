@@ -38,7 +38,7 @@ def test_a_fingerprint_follows_the_weights_and_not_the_path(model_folder: Path, 
 def test_without_a_template_messages_become_plain_text(tmp_path: Path) -> None:
     codec = load(write_tiny_model(tmp_path, chat_template=None)).codec
     messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}]
-    assert codec.decode(codec.encode_chat(messages, {})) == "System: Be brief.\n\nUser: Hello\n\nAssistant:"
+    assert codec.decode(codec.encode_chat(messages, None, {})) == "System: Be brief.\n\nUser: Hello\n\nAssistant:"
 
 
 @pytest.mark.parametrize("config", [T5Config(), BertConfig(architectures=["BertForMaskedLM"])], ids=["t5", "bert"])

@@ -2,10 +2,12 @@
 
 import time
 import uuid
+from dataclasses import asdict
 from typing import Any
 
 from agent0_models.api.requests import ChatRequest, CompletionRequest
 from agent0_models.model.loading import LoadedModel
+from agent0_models.model.tool_calls import split_calls
 from agent0_models.sampling.engine import Engine
 from agent0_models.sampling.settings import Completion
 
@@ -55,10 +57,21 @@ def _choice(index: int, completion: Completion, body: ChatRequest | CompletionRe
         "stop_reason": completion.stop_string,
     }
     if isinstance(body, ChatRequest):
-        return choice | {"message": {"role": "assistant", "content": completion.text}}
+        return choice | _chat_fields(completion, body)
     if body.logprobs is not None:
         choice["logprobs"] = {"token_logprobs": completion.logprobs}
     return choice | {"text": completion.text, "token_ids": completion.token_ids if body.return_token_ids else None}
+
+
+def _chat_fields(completion: Completion, body: ChatRequest) -> Json:
+    text, calls = split_calls(completion.text) if body.tools and body.tool_choice == "auto" else (completion.text, [])
+    if not calls:
+        return {"message": {"role": "assistant", "content": text}}
+    tool_calls = [{"id": f"call_{uuid.uuid4().hex[:24]}", "type": "function", "function": asdict(c)} for c in calls]
+    return {
+        "message": {"role": "assistant", "content": text or None, "tool_calls": tool_calls},
+        "finish_reason": "length" if completion.finish_reason == "length" else "tool_calls",
+    }
 
 
 def metrics_reply(engines: list[Engine]) -> str:

@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from agent0_models.api.errors import BadRequestError
 from agent0_models.model.loading import LoadedModel
+from agent0_models.model.tool_calls import Message, parse_arguments
 from agent0_models.sampling.settings import SamplingSettings
 
 # Ignoring one of these would change results in silence, so each is refused unless it asks for nothing.
@@ -100,24 +101,45 @@ class TextPart(BaseModel):
     text: str
 
 
+class CalledFunction(BaseModel):
+    name: str
+    arguments: Annotated[Any, AfterValidator(parse_arguments)] = {}
+
+
+class EarlierCall(BaseModel):
+    id: str = ""
+    type: Literal["function"] = "function"
+    function: CalledFunction
+
+
 class ChatMessage(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: str | list[TextPart] | None = None
+    tool_calls: list[EarlierCall] | None = None
+    tool_call_id: str | None = None
+    name: str | None = None
+    reasoning_content: str | None = None
 
     def text(self) -> str:
         return "\n".join(part.text for part in self.content) if isinstance(self.content, list) else self.content or ""
 
-    def plain(self) -> dict[str, str]:
+    def plain(self) -> Message:
+        # Templates ask whether a field is there, so an empty one is left out.
+        given = {name: value for name, value in self.model_dump().items() if value}
         # Many templates drop a role that they do not know, and "developer" is OpenAI's newer name for "system".
-        return {"role": "system" if self.role == "developer" else self.role, "content": self.text()}
+        return given | {"role": "system" if self.role == "developer" else self.role, "content": self.text()}
 
 
 class ChatRequest(SamplingRequest):
     messages: list[ChatMessage] = Field(min_length=1)
+    tools: list[dict[str, Any]] = []
+    tool_choice: Literal["auto", "none"] = "auto"
+    """A call cannot be forced, since sampling is not constrained."""
     chat_template_kwargs: dict[str, Any] = {}
 
     def prompt_ids(self, model: LoadedModel) -> list[int]:
-        return model.codec.encode_chat([message.plain() for message in self.messages], self.chat_template_kwargs)
+        messages = [message.plain() for message in self.messages]
+        return model.codec.encode_chat(messages, self.tools or None, self.chat_template_kwargs)
 
 
 class CompletionRequest(SamplingRequest):
@@ -139,6 +161,7 @@ class TokenizeRequest(BaseModel):
     prompt: str | None = None
     add_special_tokens: bool = True
     messages: list[ChatMessage] | None = Field(None, min_length=1)
+    tools: list[dict[str, Any]] | None = None
     add_generation_prompt: bool = True
     chat_template_kwargs: dict[str, Any] = {}
 
@@ -149,7 +172,7 @@ class TokenizeRequest(BaseModel):
             raise BadRequestError("Give either 'prompt' or 'messages'.", "prompt")
         messages = [message.plain() for message in self.messages]
         return model.codec.encode_chat(
-            messages, self.chat_template_kwargs, add_generation_prompt=self.add_generation_prompt
+            messages, self.tools or None, self.chat_template_kwargs, add_generation_prompt=self.add_generation_prompt
         )
 
 

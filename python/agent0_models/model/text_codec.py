@@ -8,7 +8,7 @@ from typing import Any, cast
 from jinja2 import TemplateError
 from transformers import PreTrainedTokenizerBase
 
-Message = dict[str, str]
+from agent0_models.model.tool_calls import CLOSE, OPEN, Message, as_plain_turns
 
 CONTEXT_TOKENS = 4
 
@@ -22,7 +22,9 @@ class TextCodec:
         self._tokenizer = tokenizer
         self._reserved_names = {"messages", *inspect.signature(tokenizer.apply_chat_template).parameters}
         marked_special = (token for token, added in tokenizer.added_tokens_decoder.items() if added.special)
-        self.special_ids = frozenset([*tokenizer.all_special_ids, *marked_special])
+        # Some tokenizers mark a call's tags as special, and a reply must keep them.
+        tags = {token for token, added in tokenizer.added_tokens_decoder.items() if added.content in (OPEN, CLOSE)}
+        self.special_ids = frozenset([*tokenizer.all_special_ids, *marked_special]) - tags
         self._piece = cache(lambda token: self.decode([token]))
 
     def encode(self, text: str, *, add_special_tokens: bool = True) -> list[int]:
@@ -33,8 +35,15 @@ class TextCodec:
         return list(self._tokenizer.encode(text, add_special_tokens=add_special_tokens, verbose=False))
 
     def encode_chat(
-        self, messages: list[Message], template_variables: Mapping[str, Any], *, add_generation_prompt: bool = True
+        self,
+        messages: list[Message],
+        tools: list[Any] | None,
+        template_variables: Mapping[str, Any],
+        *,
+        add_generation_prompt: bool = True,
     ) -> list[int]:
+        if not self._tokenizer.chat_template or "tool_calls" not in self._tokenizer.get_chat_template(tools=tools):
+            messages = as_plain_turns(messages)
         if not self._tokenizer.chat_template:
             turns = (f"{message['role'].capitalize()}: {message['content']}" for message in messages)
             return self.encode("\n\n".join([*turns, "Assistant:"] if add_generation_prompt else turns))
@@ -42,16 +51,16 @@ class TextCodec:
             raise PromptError(f"chat_template_kwargs cannot set '{reserved[0]}'.")
         try:
             text = self._tokenizer.apply_chat_template(
-                messages, add_generation_prompt=add_generation_prompt, tokenize=False, **template_variables
+                messages, tools=tools, add_generation_prompt=add_generation_prompt, tokenize=False, **template_variables
             )
-        except TemplateError as error:
+        except (TemplateError, TypeError, ValueError) as error:
             raise PromptError(f"The model's chat template refused the messages: {error}") from error
         # A template writes its own start token.
         return self.encode(cast(str, text), add_special_tokens=False)
 
     def decode(self, token_ids: Sequence[int]) -> str:
-        text = self._tokenizer.decode(list(token_ids), skip_special_tokens=True, clean_up_tokenization_spaces=False)
-        return cast(str, text)
+        visible = [token for token in token_ids if token not in self.special_ids]
+        return cast(str, self._tokenizer.decode(visible, clean_up_tokenization_spaces=False))
 
     def may_write(self, token: int, character: str) -> bool:
         """False only if the token cannot add this character to a text. Far cheaper than decoding."""
