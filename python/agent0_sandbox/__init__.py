@@ -1,1 +1,1 @@
-"""A warm interpreter that runs inside bubblewrap and forks one process for each program."""
+"""The first process inside bubblewrap. It forks one process for each program, shell command or harness."""

@@ -6,8 +6,14 @@ import os
 import site
 import sys
 
-from . import confinement, wire
+from . import confinement, linux, program, wire
 from .call import Call
+
+
+def serve(request: wire.Request) -> None:
+    confinement.mount_scratch(request.limits)
+    wire.write_reply(Call(request, confinement.SCRATCH, lambda: program.execute(request.payload().decode())).run())
+    linux.unmount(confinement.SCRATCH)
 
 
 def main() -> None:
@@ -20,10 +26,10 @@ def main() -> None:
     gc.collect()
     gc.freeze()  # or a fork's first collection would copy every page
 
-    wire.announce_ready()
+    wire.write_reply(wire.Reply())
     while request := wire.read_request():
         with request.memory:
-            Call(request).serve()
+            serve(request)
     os._exit(0)
 
 

@@ -1,4 +1,4 @@
-"""One call, as the warm interpreter sees it: fork, watch, kill what is left, reply."""
+"""One call, as the warm interpreter sees it: fork, watch, and kill what is left."""
 
 import os
 import select
@@ -11,21 +11,24 @@ MEASURE_EVERY_MS = 20
 
 
 class Call:
-    def __init__(self, request: wire.Request) -> None:
+    def __init__(self, request: wire.Request, folder: str, work: child.Work, stdin: int | None = None) -> None:
         self.request = request
+        self.folder = folder
+        self.work = work
+        self.stdin = stdin
         self.limits = request.limits
         self.pid = 0
         self.exit_code = 0
         self.received: dict[int, int] = {}  # bytes, by pipe
         self.offsets: dict[int, int] = {}  # in the request's memory, by pipe
 
-    def serve(self) -> None:
-        confinement.mount_scratch(self.limits)
+    def run(self) -> wire.Reply:
         (stdout, stderr, report), write_ends = zip(os.pipe(), os.pipe(), os.pipe(), strict=True)
         inherited_bytes = usage.own_address_space()
         self.pid = os.fork()
         if self.pid == 0:
-            child.become_program(self.request, list(write_ends), inherited_bytes)
+            stdin = os.open(os.devnull, os.O_RDONLY) if self.stdin is None else self.stdin
+            child.become(self.work, self.limits, self.folder, [stdin, *write_ends], inherited_bytes)
         for descriptor in write_ends:
             os.close(descriptor)
         self.received = {stdout: 0, stderr: 0}
@@ -39,10 +42,10 @@ class Call:
         reported = os.read(report, 64)
         limit = limit or self._limit_in_hindsight(killed, reported)
 
-        wire.write_reply(self.exit_code, limit, bool(reported), *self._outputs(stdout, stderr))
         for descriptor in (stdout, stderr, report):
             os.close(descriptor)
-        linux.unmount(confinement.SCRATCH)
+        stage = wire.ENDED if reported else wire.UNSTARTED
+        return wire.Reply(self.exit_code, limit, stage, *self._outputs(stdout, stderr))
 
     def _watch(self) -> int:
         """Waits until the program ends or passes a limit."""
@@ -115,6 +118,6 @@ class Call:
             return wire.OUTPUT
         if processes > self.limits.processes:
             return wire.PROCESSES
-        if confinement.scratch_is_full():
+        if any(map(confinement.is_full, {self.folder, confinement.SCRATCH})):
             return wire.DISK
         return next((limit for limit in reported if limit in (wire.MEMORY, wire.PROCESSES, wire.DISK)), wire.NO_LIMIT)

@@ -1,33 +1,36 @@
-"""The forked process that becomes a program."""
+"""The forked process that becomes a program, a shell command or a harness."""
 
 import atexit
 import contextlib
 import errno
 import os
 import sys
+from collections.abc import Callable
 from typing import NoReturn
 
-from . import confinement, program, wire
+from . import confinement, wire
 
 # On this descriptor the child writes a byte when it is confined, and another if its program dies of a limit.
 REPORT = 3
 
+# Gives the exit code, and the exception that ended the program if one did.
+Work = Callable[[], tuple[int, BaseException | None]]
 
-def become_program(request: wire.Request, outputs: list[int], inherited_bytes: int) -> NoReturn:
+
+def become(work: Work, limits: wire.Limits, folder: str, descriptors: list[int], inherited_bytes: int) -> NoReturn:
     exit_code = 1
     try:
-        for target, descriptor in enumerate((os.open(os.devnull, os.O_RDONLY), *outputs)):
+        for target, descriptor in enumerate(descriptors):
             os.dup2(descriptor, target)
         os.closerange(REPORT + 1, confinement.OPEN_FILES)
-        source = request.memory[: request.code_bytes].decode()
         _reseed()
-        confinement.confine_program(request.limits, inherited_bytes)
+        confinement.confine_program(limits, folder, inherited_bytes)
         os.write(REPORT, bytes([wire.NO_LIMIT]))
 
-        exit_code, error = program.execute(source)
+        exit_code, error = work()
         if error is not None:
             with contextlib.suppress(OSError):
-                os.write(REPORT, bytes([_limit_behind(error)]))
+                os.write(REPORT, bytes([limit_behind(error)]))
         _finish()
     except MemoryError:
         os.write(REPORT, bytes([wire.MEMORY]))
@@ -44,7 +47,7 @@ def _reseed() -> None:
             module.seed()
 
 
-def _limit_behind(error: BaseException) -> int:
+def limit_behind(error: BaseException) -> int:
     if isinstance(error, MemoryError):
         return wire.MEMORY
     if isinstance(error, RuntimeError) and error.args == ("can't start new thread",):

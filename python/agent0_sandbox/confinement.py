@@ -8,7 +8,7 @@ from . import linux, seccomp
 from .wire import Limits
 
 NOBODY = 65534
-SCRATCH = b"/tmp"
+SCRATCH = "/tmp"
 OPEN_FILES = 256
 FILES_A_MEGABYTE = 64
 
@@ -31,7 +31,7 @@ def confine_interpreter() -> None:
     _write("/proc/self/uid_map", f"{NOBODY} {NOBODY} 1")
     _write("/proc/self/gid_map", f"{NOBODY} {NOBODY} 1")
     inert = linux.MS_RDONLY | linux.MS_NOSUID | linux.MS_NODEV | linux.MS_NOEXEC
-    linux.mount(None, b"/proc", linux.MS_REMOUNT | linux.MS_BIND | inert)
+    linux.mount("", "/proc", linux.MS_REMOUNT | linux.MS_BIND | inert)
 
     linux.prctl(linux.PR_SET_DUMPABLE, 0)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)  # a namespace's first process gets only the signals that it handles
@@ -42,17 +42,17 @@ def confine_interpreter() -> None:
 
 
 def mount_scratch(limits: Limits) -> None:
-    options = b"size=%dm,nr_inodes=%d,mode=700" % (limits.disk_mb, limits.disk_mb * FILES_A_MEGABYTE)
-    linux.mount(b"tmpfs", SCRATCH, linux.MS_NOSUID | linux.MS_NODEV, options)
+    options = f"size={limits.disk_mb}m,nr_inodes={limits.disk_mb * FILES_A_MEGABYTE},mode=700"
+    linux.mount("tmpfs", SCRATCH, linux.MS_NOSUID | linux.MS_NODEV, options)
 
 
-def scratch_is_full() -> bool:
-    usage = os.statvfs(SCRATCH)
+def is_full(folder: str) -> bool:
+    usage = os.statvfs(folder)
     return usage.f_bavail == 0 or usage.f_favail == 0
 
 
-def confine_program(limits: Limits, inherited_bytes: int) -> None:
-    os.chdir(SCRATCH)
+def confine_program(limits: Limits, folder: str, inherited_bytes: int) -> None:
+    os.chdir(folder)
     linux.drop_capabilities()
     linux.prctl(linux.PR_SET_DUMPABLE, 1)  # so that its memory can be measured
     _lower(resource.RLIMIT_AS, inherited_bytes + (limits.memory_mb << 20))

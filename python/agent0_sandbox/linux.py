@@ -27,12 +27,13 @@ def unshare(flags: int) -> None:
     _checked("unshare", _libc.unshare(flags))
 
 
-def mount(kind: bytes | None, target: bytes, flags: int, options: bytes | None = None) -> None:
-    _checked("mount", _libc.mount(kind, target, kind, flags, options))
+def mount(source: str, target: str, flags: int, options: str = "") -> None:
+    """The source is a kind of file system, or the folder to bind."""
+    _checked("mount", _libc.mount(source.encode(), target.encode(), source.encode(), flags, options.encode()))
 
 
-def unmount(target: bytes) -> None:
-    _checked("umount2", _libc.umount2(target, MNT_DETACH))
+def unmount(target: str) -> None:
+    _checked("umount2", _libc.umount2(target.encode(), MNT_DETACH))
 
 
 def prctl(option: int, first: int, second: int = 0) -> None:

@@ -41,14 +41,18 @@ def execute(source: str) -> tuple[int, BaseException | None]:
     return 0, None
 
 
+def format_traceback(error: BaseException, path_prefix: str) -> str:
+    report = traceback.TracebackException.from_exception(error, lookup_lines=False)
+    pending: list[traceback.TracebackException | None] = [report]
+    while pending:
+        if part := pending.pop():
+            part.stack[:] = [frame for frame in part.stack if frame.filename.startswith(path_prefix)]
+            pending += [part.__cause__, part.__context__, *(getattr(part, "exceptions", None) or ())]
+    return "".join(report.format())
+
+
 def _print_traceback(error: BaseException) -> None:
     try:
-        report = traceback.TracebackException.from_exception(error, lookup_lines=False)
-        pending: list[traceback.TracebackException | None] = [report]
-        while pending:
-            if part := pending.pop():
-                part.stack[:] = [frame for frame in part.stack if frame.filename == FILE]
-                pending += [part.__cause__, part.__context__, *(getattr(part, "exceptions", None) or ())]
-        sys.stderr.write("".join(report.format()))
+        sys.stderr.write(format_traceback(error, FILE))
     except Exception:  # the program has left no memory to do it with, or no standard error
         print(type(error).__name__, file=sys.__stderr__)

@@ -1,10 +1,12 @@
 """What a program and its descendants use, read from /proc."""
 
+import contextlib
 import os
 
 from . import wire
 
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 
 
 def own_address_space() -> int:
@@ -21,6 +23,24 @@ def exceeded_limit(limits: wire.Limits) -> int:
         if sum(next(filter(None, map(measure, threads)), 0) for threads in processes) <= allowed:
             return wire.NO_LIMIT
     return wire.MEMORY
+
+
+def processor_seconds() -> float:
+    """Of every process but this one, with those that have ended."""
+    ticks = 0
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            times = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()[11:15]  # its own two, then its children's
+            ticks += sum(map(int, times[2:] if pid == "1" else times))
+    return ticks / TICKS_A_SECOND
+
+
+def queued_seconds(pid: int) -> float:
+    """How long a process's first thread has been ready to run while the cores were taken."""
+    try:
+        return int(_read(f"/proc/{pid}/schedstat").split()[1]) / 1e9
+    except (FileNotFoundError, ProcessLookupError):
+        return 0
 
 
 def _threads(pid: str) -> list[str]:

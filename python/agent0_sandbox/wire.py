@@ -6,10 +6,11 @@ import struct
 from typing import NamedTuple
 
 REQUESTS, REPLIES = 0, 1
-REQUEST_HEADER = struct.Struct("<6I")  # the five limits, then the code's length
-REPLY_HEADER = struct.Struct("<iBBII")  # exit code, limit, whether the program started, the two outputs' lengths
+REQUEST_HEADER = struct.Struct("<6I")  # the five limits, then the payload's length
+REPLY_HEADER = struct.Struct("<iBBII")  # exit code, limit, stage, the two outputs' lengths
 
 NO_LIMIT, TIME, MEMORY, PROCESSES, DISK, OUTPUT = range(6)
+UNSTARTED, ENDED, ASKING = range(3)
 
 
 class Limits(NamedTuple):
@@ -22,13 +23,20 @@ class Limits(NamedTuple):
 
 class Request(NamedTuple):
     limits: Limits
-    code_bytes: int
-    # Holds the code, and later the outputs. On the heap they would linger for the next fork to find.
+    payload_bytes: int
+    # Holds the payload, and later the outputs. On the heap they would linger for the next fork to find.
     memory: mmap.mmap
 
+    def payload(self) -> bytes:
+        return self.memory[: self.payload_bytes]
 
-def announce_ready() -> None:
-    os.write(REPLIES, REPLY_HEADER.pack(0, NO_LIMIT, True, 0, 0))
+
+class Reply(NamedTuple):
+    exit_code: int = 0
+    limit: int = NO_LIMIT
+    stage: int = ENDED
+    stdout: memoryview = memoryview(b"")
+    stderr: memoryview = memoryview(b"")
 
 
 def read_request() -> Request | None:
@@ -36,14 +44,15 @@ def read_request() -> Request | None:
     header = bytearray(REQUEST_HEADER.size)
     if not _fill(memoryview(header)):
         return None
-    *numbers, code_bytes = REQUEST_HEADER.unpack(header)
+    *numbers, payload_bytes = REQUEST_HEADER.unpack(header)
     limits = Limits(*numbers)
-    memory = mmap.mmap(-1, max(code_bytes, 2 * (limits.output_bytes + 1)), flags=mmap.MAP_PRIVATE)
-    return Request(limits, code_bytes, memory) if _fill(memoryview(memory)[:code_bytes]) else None
+    memory = mmap.mmap(-1, max(payload_bytes, 2 * (limits.output_bytes + 1)), flags=mmap.MAP_PRIVATE)
+    return Request(limits, payload_bytes, memory) if _fill(memoryview(memory)[:payload_bytes]) else None
 
 
-def write_reply(exit_code: int, limit: int, started: bool, stdout: memoryview, stderr: memoryview) -> None:
-    header = memoryview(REPLY_HEADER.pack(exit_code, limit, started, len(stdout), len(stderr)))
+def write_reply(reply: Reply) -> None:
+    exit_code, limit, stage, stdout, stderr = reply
+    header = memoryview(REPLY_HEADER.pack(exit_code, limit, stage, len(stdout), len(stderr)))
     parts = [header, stdout, stderr]
     while any(parts):
         written = os.writev(REPLIES, parts)

@@ -7,6 +7,8 @@ const NOBODY = '65534';
 /** Not all of /usr: applications and their secrets are often put in /usr/src or /usr/local. */
 const SYSTEM = ['/bin', '/lib', '/lib64', '/usr/bin', '/usr/lib', '/usr/lib64', '/usr/share/zoneinfo'];
 const LINKS_TO_SYSTEM = ['/etc/alternatives', '/etc/ld.so.cache'];
+const FOLDERS = ['/usr', '/usr/share', '/etc', '/dev', '/opt', '/opt/python', '/opt/python/bin', '/opt/runner'];
+const MOUNT_POINTS = ['/tmp', '/workspace', '/harness', '/checks'];
 const DEVICES = ['/dev/null', '/dev/zero', '/dev/random', '/dev/urandom'];
 
 const VARIABLES = {
@@ -31,15 +33,13 @@ function identity(): string[] {
     : ['--unshare-user', '--uid', NOBODY, '--gid', NOBODY];
 }
 
-/** The arguments that start a warm interpreter. They are all that it can see of this machine. */
-export function bubblewrapArguments(tools: SandboxTools, preload: readonly string[]): string[] {
+/** The arguments that start an interpreter on a module and its arguments. They are all that it can see of this machine. */
+export function bubblewrapArguments(tools: SandboxTools, module: readonly string[]): string[] {
   return [
     identity(),
     ['--unshare-pid', '--unshare-net', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
     ['--hostname', 'sandbox', '--as-pid-1', '--new-session', '--die-with-parent'],
-    ['/usr', '/usr/share', '/etc', '/dev', '/tmp', '/opt', '/opt/python', '/opt/python/bin', '/opt/runner'].flatMap(
-      (folder) => ['--dir', folder],
-    ),
+    [...FOLDERS, ...MOUNT_POINTS].flatMap((folder) => ['--dir', folder]),
     [...SYSTEM, ...LINKS_TO_SYSTEM].flatMap((path) => ['--ro-bind-try', path, path]),
     ['lib', 'lib64'].flatMap((folder) => ['--ro-bind-try', join(tools.prefix, folder), `/opt/python/${folder}`]),
     ['--ro-bind', tools.python, '/opt/python/bin/python3', '--symlink', 'python3', '/opt/python/bin/python'],
@@ -47,8 +47,9 @@ export function bubblewrapArguments(tools: SandboxTools, preload: readonly strin
     ['--ro-bind', join(PACKAGE_ROOT, 'python/agent0_sandbox'), '/opt/runner/agent0_sandbox'],
     DEVICES.flatMap((device) => ['--dev-bind', device, device]),
     ['stdin', 'stdout', 'stderr'].flatMap((name, number) => ['--symlink', `/proc/self/fd/${number}`, `/dev/${name}`]),
-    ['--symlink', '/tmp', '/dev/shm', '--proc', '/proc', '--remount-ro', '/', '--chdir', '/'],
+    ['--symlink', '/proc/self/fd', '/dev/fd', '--symlink', '/tmp', '/dev/shm'],
+    ['--proc', '/proc', '--remount-ro', '/', '--chdir', '/'],
     Object.entries(VARIABLES).flatMap(([name, value]) => ['--setenv', name, value]),
-    ['/opt/python/bin/python3', '-S', '-m', 'agent0_sandbox', ...preload],
+    ['/opt/python/bin/python3', '-S', '-m', ...module],
   ].flat();
 }

@@ -13,9 +13,6 @@ const START_TIMEOUT_MS = 120_000;
 /** The interpreter keeps a program's time itself. This much later, it is the interpreter that is stuck. */
 const GRACE_MS = 30_000;
 
-/** A worker that stays up gives the memory back between runs. */
-const STOP_WHEN_IDLE_MS = 300_000;
-
 const SHORTAGE = /temporarily unavailable|Cannot allocate memory|MemoryError|Too many open files/;
 
 /** One warm Python process in its own bubblewrap. It ends when its input closes, so it cannot outlive its owner. */
@@ -28,8 +25,8 @@ export class Interpreter {
   private killer: NodeJS.Timeout | undefined;
   private settle: ((reply: Reply | undefined) => void) | undefined;
 
-  constructor(tools: SandboxTools, preload: readonly string[]) {
-    this.child = spawn(tools.bwrap, ['--info-fd', '3', ...bubblewrapArguments(tools, preload)], {
+  constructor(tools: SandboxTools, module: readonly string[]) {
+    this.child = spawn(tools.bwrap, ['--info-fd', '3', ...bubblewrapArguments(tools, module)], {
       stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
       env: {},
       detached: true, // Ctrl-C is for the owner to act on
@@ -74,9 +71,15 @@ export class Interpreter {
   }
 
   /** Gives nothing if the interpreter ends first. */
-  run(code: string, limits: SandboxLimits, signal: AbortSignal): Promise<Reply | undefined> {
-    this.child.stdin!.write(encodeRequest(code, limits));
-    return this.nextReply(limits.timeoutMs + GRACE_MS, signal);
+  async run(
+    payload: string,
+    limits: SandboxLimits,
+    signal: AbortSignal,
+    wallMs = limits.timeoutMs,
+  ): Promise<Reply | undefined> {
+    if (!this.isAlive) return undefined;
+    this.child.stdin!.write(encodeRequest(payload, limits));
+    return this.nextReply(wallMs + GRACE_MS, signal);
   }
 
   /** The kernel ends every process of a namespace with its first. */
@@ -91,6 +94,12 @@ export class Interpreter {
     await this.ended;
   }
 
+  /** Unless it is given something to run first. */
+  killIn(delayMs: number): void {
+    clearTimeout(this.killer);
+    if (this.isAlive) this.killer = setTimeout(() => void this.kill(), delayMs);
+  }
+
   private async nextReply(timeoutMs: number, signal: AbortSignal): Promise<Reply | undefined> {
     this.killIn(timeoutMs);
     try {
@@ -99,13 +108,8 @@ export class Interpreter {
       await this.kill();
       throw reason;
     } finally {
-      if (this.isAlive) this.killIn(STOP_WHEN_IDLE_MS);
+      clearTimeout(this.killer);
       this.settle = undefined;
     }
-  }
-
-  private killIn(delayMs: number): void {
-    clearTimeout(this.killer);
-    this.killer = setTimeout(() => void this.kill(), delayMs);
   }
 }

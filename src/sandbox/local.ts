@@ -1,5 +1,5 @@
-import { availableParallelism, constants, totalmem } from 'node:os';
-import { excerpt } from '../errors.ts';
+import { availableParallelism, totalmem } from 'node:os';
+import { executionOf } from './execution.ts';
 import { Interpreter } from './interpreter.ts';
 import { checkLimits } from './limits.ts';
 import { type InterpreterKind, kindFor, PRELOADS } from './preload.ts';
@@ -11,21 +11,15 @@ import type { Reply } from './wire.ts';
 /** A program at the default limits, and one warm interpreter of each kind. */
 const BYTES_A_SLOT = (DEFAULT_LIMITS.memoryMb + DEFAULT_LIMITS.diskMb + 256) * 2 ** 20;
 
+/** A worker that stays up gives the memory back between runs. */
+const STOP_WHEN_IDLE_MS = 300_000;
+
 const CRASHED: Execution = { status: 'error', stdout: '', stderr: 'The program crashed Python.\n', limit: null };
 
 /** One program a core, as far as memory goes: more would only eat into each other's wall time. */
 export function machineCapacity(): number {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   return Math.max(1, Math.min(availableParallelism(), Math.floor(memory / BYTES_A_SLOT)));
-}
-
-function executionOf({ exitCode, limit, started, stdout, stderr }: Reply): Execution {
-  if (!started && !limit) throw new SandboxFault(`The sandbox could not start a program: ${excerpt(stderr)}`);
-  if (limit === 'time') return { status: 'timeout', stdout, stderr, limit };
-  if (limit) return { status: limit === 'memory' ? 'memory' : 'error', stdout, stderr, limit };
-  const signal = Object.entries(exitCode < 0 ? constants.signals : {}).find(([, number]) => number === -exitCode);
-  const ending = signal ? `The program was ended by ${signal[0]}.\n` : '';
-  return { status: exitCode === 0 ? 'ok' : 'error', stdout, stderr: stderr + ending, limit };
 }
 
 /** A pool of warm interpreters in bubblewrap, each started when it is first needed. */
@@ -72,6 +66,7 @@ export class LocalSandbox implements Sandbox {
     if (needsNew) await idle?.kill();
     const interpreter = idle?.isAlive ? idle : await this.start(kind, stop);
     const reply = await interpreter.run(code, limits, stop);
+    interpreter.killIn(STOP_WHEN_IDLE_MS);
     if (reply) this.idle[kind].push(interpreter);
     return reply;
   }
@@ -80,7 +75,7 @@ export class LocalSandbox implements Sandbox {
     try {
       const tools = await unlessAborted((this.tools ??= provisionTools(this.closing.signal)), stop);
       stop.throwIfAborted();
-      const interpreter = new Interpreter(tools, PRELOADS[kind]);
+      const interpreter = new Interpreter(tools, ['agent0_sandbox', ...PRELOADS[kind]]);
       this.interpreters.add(interpreter);
       void interpreter.ended.then(() => this.interpreters.delete(interpreter));
       await interpreter.start(stop);

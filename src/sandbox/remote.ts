@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { PACKAGE_ROOT } from '../config/environment.ts';
 import { BadInput, excerpt, messageOf } from '../errors.ts';
 import { dispatcherFor } from '../models/transport.ts';
+import { ranOutOfMemory } from './execution.ts';
 import { checkLimits } from './limits.ts';
 import { Slots } from './slots.ts';
 import { type Execution, type Sandbox, SandboxFault, type SandboxLimits } from './types.ts';
@@ -49,7 +50,7 @@ function executionOf(reply: z.infer<typeof replySchema>, { outputBytes }: Sandbo
   if (result.status === 'TimeLimitExceeded') return { status: 'timeout', stdout, stderr, limit: 'time' };
   if (result.return_code === 0) return { status: 'ok', stdout, stderr, limit: null };
   // The API does not say when memory ran out, but Python does.
-  const ranOut = /^[\w.]*MemoryError\b/.test(stderr.trimEnd().split('\n').at(-1)!);
+  const ranOut = ranOutOfMemory(stderr);
   return { status: ranOut ? 'memory' : 'error', stdout, stderr, limit: ranOut ? 'memory' : null };
 }
 

@@ -16,7 +16,8 @@ export interface SandboxTools {
 export function noIsolation(reason: string): BadInput {
   return new BadInput(
     `Programs cannot be isolated on this machine, so none is run. ${reason} ` +
-      'Or set AGENT0_SANDBOX_URLS to a SandboxFusion server. See docs/sandbox.md.',
+      'For single programs, AGENT0_SANDBOX_URLS can name a SandboxFusion server instead, ' +
+      'but such a server cannot keep a workspace or run a harness. See docs/sandbox.md.',
   );
 }
 

@@ -3,18 +3,20 @@ import type { LimitName, SandboxLimits } from './types.ts';
 
 const REPLY_HEADER_BYTES = 14;
 const LIMIT_NAMES = [null, 'time', 'memory', 'processes', 'disk', 'output'] as const;
+const STAGES = ['unstarted', 'ended', 'asking'] as const;
 
 export interface Reply {
   /** Negative for the signal that ended the program. */
   exitCode: number;
   limit: LimitName | null;
-  started: boolean;
+  /** A harness that is asking has put its request in `stdout`. */
+  stage: (typeof STAGES)[number];
   stdout: string;
   stderr: string;
 }
 
-export function encodeRequest(code: string, limits: SandboxLimits): Buffer {
-  const source = Buffer.from(code);
+export function encodeRequest(payload: string, limits: SandboxLimits): Buffer {
+  const source = Buffer.from(payload);
   const { timeoutMs, memoryMb, processes, diskMb, outputBytes } = limits;
   const numbers = [timeoutMs, memoryMb, processes, diskMb, outputBytes, source.length];
   const header = Buffer.alloc(4 * numbers.length);
@@ -41,7 +43,7 @@ export class ReplyReader {
     return {
       exitCode: header.readInt32LE(0),
       limit: LIMIT_NAMES[header.readUInt8(4)] ?? null,
-      started: header.readUInt8(5) === 1,
+      stage: STAGES[header.readUInt8(5)]!,
       stdout: whole.toString('utf8', REPLY_HEADER_BYTES, stderrStart),
       stderr: whole.toString('utf8', stderrStart),
     };

@@ -1,0 +1,108 @@
+"""Runs one harness, and passes its requests to the owner and the answers back: python -m agent0_sandbox.guest"""
+
+import _socket  # `socket` takes as long to import as the rest of this
+import json
+import os
+import select
+import site
+import time
+from typing import Any
+
+from . import confinement, entry, folders, linux, usage, wire
+from .call import MEASURE_EVERY_MS, Call
+from .clock import OwnClock
+
+MEASURE_WHILE_WAITING_MS = 250  # dozens of harnesses wait at once
+
+
+class Visit(Call):
+    def __init__(self, request: wire.Request, order: dict[str, Any]) -> None:
+        self.channel, self.far_end = _socket.socketpair()
+        self.channel.setblocking(False)
+        super().__init__(request, entry.FOLDER, lambda: entry.run_harness(order["task"]), self.far_end.fileno())
+        self.most_request_bytes: int = order["mostRequestBytes"]
+        self.most_wall_seconds: float = order["mostWallMs"] / 1000
+        self.question = bytearray()
+        self.unsent = memoryview(b"")
+        self.is_waiting = False
+
+    def _watch(self) -> int:
+        clock = OwnClock(self.pid)
+        ended = linux.pidfd_open(self.pid)
+        channel = self.channel.fileno()
+        outputs = set(self.received)
+        measured = time.monotonic()
+        while True:
+            due = measured + (MEASURE_WHILE_WAITING_MS if self.is_waiting else MEASURE_EVERY_MS) / 1000
+            readable, writable, _ = select.select(
+                [ended, wire.REQUESTS, *outputs, *([] if self.is_waiting else [channel])],
+                [channel] if self.unsent else [],
+                [],
+                max(0, due - time.monotonic()),
+            )
+            outputs -= {pipe for pipe in outputs.intersection(readable) if not self._receive(pipe)}
+            if ended in readable:
+                return wire.NO_LIMIT
+            if self._room() < 0:
+                return wire.OUTPUT
+            if time.monotonic() >= due:
+                if limit := self._measure(clock):
+                    return limit
+                measured = time.monotonic()
+            if wire.REQUESTS in readable:
+                self.take_answer()
+                clock.resume()
+            if writable:
+                self._speak()
+            if channel in readable and self._hear():
+                clock.pause()
+                wire.write_reply(wire.Reply(stage=wire.ASKING, stdout=memoryview(self.question)))
+                self.question, self.is_waiting = bytearray(), True
+
+    def _measure(self, clock: OwnClock) -> int:
+        self._reap(os.WNOHANG)
+        if clock.own_seconds() * 1000 >= self.limits.timeout_ms or clock.wall_seconds() >= self.most_wall_seconds:
+            return wire.TIME
+        return usage.exceeded_limit(self.limits)
+
+    def _hear(self) -> bool:
+        """True once the request is whole, or long enough for the owner to refuse, or cut off."""
+        chunk = self.channel.recv(1 << 18)
+        self.question += chunk
+        return not chunk or b"\n" in chunk or len(self.question) > self.most_request_bytes
+
+    def _speak(self) -> None:
+        try:
+            self.unsent = self.unsent[self.channel.send(self.unsent) :]
+        except BrokenPipeError:  # the harness has shut its end
+            self.unsent = memoryview(b"")
+
+    def take_answer(self) -> None:
+        answer = wire.read_request()
+        if answer is None:  # the owner has gone, and the kernel kills the rest with us
+            os._exit(0)
+        with answer.memory:
+            self.unsent, self.is_waiting = memoryview(answer.payload() + b"\n"), False
+
+
+def serve(request: wire.Request) -> wire.Reply:
+    order = json.loads(request.payload())
+    if not folders.mount_lasting(entry.FOLDER, order["files"], request.limits):
+        return wire.Reply(limit=wire.DISK)
+    visit = Visit(request, order)
+    reply = visit.run()
+    if visit.is_waiting:  # the owner listens only after it has spoken
+        visit.take_answer()
+    return reply
+
+
+def main() -> None:
+    confinement.confine_interpreter()
+    site.setquit()
+    wire.write_reply(wire.Reply())
+    if request := wire.read_request():
+        wire.write_reply(serve(request))
+    os._exit(0)
+
+
+main()

@@ -1,0 +1,57 @@
+"""Keeps one workspace and runs shell commands in it, one at a time: python -m agent0_sandbox.workspace"""
+
+import _signal  # type: ignore[import-not-found]
+import json
+import os
+from typing import NoReturn
+
+from . import child, confinement, folders, linux, wire
+from .call import Call
+
+FOLDER = "/workspace"
+
+
+def become_shell(command: str, variables: dict[str, str]) -> NoReturn:
+    for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # Python ignores these, and `yes | head` would inherit that
+        _signal.signal(number, _signal.SIG_DFL)
+    os.set_inheritable(child.REPORT, False)
+    os.execve("/bin/bash", [b"bash", b"-c", b"--", command.encode(errors="replace")], {**os.environ, **variables})
+
+
+def serve(request: wire.Request) -> wire.Reply:
+    order = json.loads(request.payload())
+    is_check = "checks" in order
+    stdin = folders.open_nameless(order["stdin"])
+    if is_check:
+        folders.mount_checks(order["checks"])
+        confinement.mount_scratch(request.limits)  # over the agent's /tmp, which is also its home
+    variables = {"CHECKS": folders.CHECKS} if is_check else {}
+    was_full = confinement.is_full(FOLDER)
+
+    reply = Call(request, FOLDER, lambda: become_shell(order["command"], variables), stdin).run()
+
+    os.close(stdin)
+    if is_check:
+        linux.unmount(folders.CHECKS)
+        linux.unmount(confinement.SCRATCH)
+    if reply.limit == wire.DISK and was_full and reply.exit_code == 0:  # an earlier command's doing
+        return reply._replace(limit=wire.NO_LIMIT)
+    return reply
+
+
+def main() -> None:
+    confinement.confine_interpreter()
+    if not os.access("/bin/bash", os.X_OK):
+        raise SystemExit("/bin/bash is missing")
+    wire.write_reply(wire.Reply())
+    if request := wire.read_request():
+        with request.memory:
+            fits = folders.mount_lasting(FOLDER, json.loads(request.payload()), request.limits)
+        wire.write_reply(wire.Reply(limit=wire.NO_LIMIT if fits else wire.DISK))
+    while request := wire.read_request():
+        with request.memory:
+            wire.write_reply(serve(request))
+    os._exit(0)
+
+
+main()

@@ -1,0 +1,128 @@
+import { z } from 'zod';
+import { executionOf } from './execution.ts';
+import { flawOfFiles } from './files.ts';
+import { checkLimits } from './limits.ts';
+import { Tenancy } from './tenancy.ts';
+import type { Files, LimitName, SandboxLimits } from './types.ts';
+import type { Reply } from './wire.ts';
+
+export type GuestEnd =
+  | { kind: 'returned'; answer: string }
+  /** The traceback's end; also a wrong return type, or a malformed or oversized request. */
+  | { kind: 'crashed'; detail: string }
+  | { kind: 'limit'; limit: LimitName };
+
+/** Its other fields are whatever the harness sent. */
+export interface GuestRequest {
+  method: 'model' | 'tool';
+  [field: string]: unknown;
+}
+
+/** The host's answer: a value, or an error that is raised in the harness as the class of that name. */
+export type GuestReply =
+  { value: unknown; budget: object } | { error: 'ContextOverflow' | 'BadRequest'; message: string; budget: object };
+
+interface GuestTask {
+  messages: object[];
+  tools: object[];
+  budget: object;
+}
+
+type Serve = (request: GuestRequest) => Promise<GuestReply>;
+
+const MOST_REQUEST_MB = 16;
+const MOST_DEPTH = 64;
+const DETAIL_LENGTH = 2000;
+
+/** Waiting for a core is not a harness's own time, up to this many times its limit. */
+const MOST_SLOWDOWN = 32;
+
+const requestSchema = z.looseObject({ method: z.enum(['model', 'tool']) });
+const endSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('returned'), answer: z.string() }),
+  z.object({ kind: z.literal('crashed'), detail: z.string().transform((detail) => detail.slice(-DETAIL_LENGTH)) }),
+]);
+
+const crashed = (detail: string): GuestEnd => ({ kind: 'crashed', detail });
+
+function isDeeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === 0 || Object.values(value).some((part) => isDeeperThan(part, depth - 1));
+}
+
+/** The harness's process writes the line, so nothing about it is taken on trust. */
+function readMessage(line: string): { request: GuestRequest } | { end: GuestEnd } {
+  if (Buffer.byteLength(line) > MOST_REQUEST_MB << 20) {
+    return { end: crashed(`The harness sent a request or an answer of more than ${MOST_REQUEST_MB} MiB.`) };
+  }
+  try {
+    const message: unknown = JSON.parse(line);
+    if (isDeeperThan(message, MOST_DEPTH)) {
+      return { end: crashed(`The harness sent a request nested more than ${MOST_DEPTH} deep.`) };
+    }
+    const request = requestSchema.safeParse(message).data;
+    return request ? { request } : { end: endSchema.parse(message) };
+  } catch {
+    return { end: crashed('The harness sent a malformed request.') };
+  }
+}
+
+function endOf(reply: Reply): GuestEnd {
+  const { limit, stderr } = executionOf(reply);
+  if (limit) return { kind: 'limit', limit };
+  const code = reply.exitCode < 0 ? '' : ` with code ${reply.exitCode}`;
+  return crashed(`${stderr}The harness's process ended${code} before run(host) returned.`.slice(-DETAIL_LENGTH));
+}
+
+async function visit(
+  files: Files,
+  episode: { task: GuestTask; serve: Serve } | null,
+  limits: SandboxLimits,
+  signal: AbortSignal,
+): Promise<GuestEnd> {
+  checkLimits(limits);
+  const flaw = flawOfFiles(files);
+  if (flaw) return crashed(flaw);
+  const mostWallMs = MOST_SLOWDOWN * limits.timeoutMs;
+  const tenancy = new Tenancy(limits, signal);
+  try {
+    await tenancy.start('guest');
+    const order = { files, task: episode?.task ?? null, mostRequestBytes: MOST_REQUEST_MB << 20, mostWallMs };
+    let reply = await tenancy.send(order, mostWallMs);
+    while (reply.stage === 'asking') {
+      const message = readMessage(reply.stdout);
+      if ('end' in message) return message.end;
+      if (!episode) return crashed('The harness sent a request while it was being imported.');
+      reply = await tenancy.send(await episode.serve(message.request), mostWallMs);
+    }
+    return endOf(reply);
+  } finally {
+    await tenancy.close();
+  }
+}
+
+/**
+ * Runs a harness in a sandbox of its own, and serves its requests one at a time. `limits.timeoutMs` bounds its own time
+ * in total. If `serve` throws, the harness is killed and the error is thrown on.
+ * The signal kills the harness at once, but a `serve` that has begun is waited for, so that what it paid for is saved.
+ */
+export function runGuest(
+  files: Files,
+  task: GuestTask,
+  serve: Serve,
+  limits: SandboxLimits,
+  signal: AbortSignal,
+): Promise<GuestEnd> {
+  return visit(files, { task, serve }, limits, signal);
+}
+
+/** Imports harness.py and looks for run(host). Null if it loads, otherwise why not. */
+export async function checkGuestLoads(
+  files: Files,
+  limits: SandboxLimits,
+  signal: AbortSignal,
+): Promise<string | null> {
+  const end = await visit(files, null, limits, signal);
+  if (end.kind === 'returned') return null;
+  return end.kind === 'crashed' ? end.detail : `The harness hit the ${end.limit} limit while it was being imported.`;
+}

@@ -1,0 +1,60 @@
+import { addAbortListener, setMaxListeners } from 'node:events';
+import { Interpreter } from './interpreter.ts';
+import { machineCapacity } from './local.ts';
+import { Slots, unlessAborted } from './slots.ts';
+import { provisionTools, type SandboxTools } from './tools.ts';
+import { SandboxFault, type SandboxLimits } from './types.ts';
+import type { Reply } from './wire.ts';
+
+/** Shared by every tenancy of this process, so that a command's wall time is not spent on the others'. */
+const cores = new Slots(machineCapacity());
+
+let provisioned: Promise<SandboxTools> | undefined;
+
+function tools(): Promise<SandboxTools> {
+  return (provisioned ??= provisionTools().catch((error: unknown) => {
+    provisioned = undefined; // the user may yet install what is missing
+    throw error;
+  }));
+}
+
+/** A sandbox that one workspace or harness has to itself, until it is closed or the signal is aborted. */
+export class Tenancy {
+  private readonly closing = new AbortController();
+  private readonly listener: Disposable;
+  private readonly limits: SandboxLimits;
+  private interpreter: Interpreter | undefined;
+
+  constructor(limits: SandboxLimits, signal: AbortSignal) {
+    signal.throwIfAborted();
+    this.limits = limits;
+    setMaxListeners(0, signal); // a shard's episodes all wait on one signal
+    this.listener = addAbortListener(signal, () => void this.close(signal.reason));
+  }
+
+  async start(module: 'workspace' | 'guest'): Promise<void> {
+    const found = await unlessAborted(tools(), this.closing.signal);
+    await this.onACore(() => {
+      this.interpreter = new Interpreter(found, [`agent0_sandbox.${module}`]);
+      return this.interpreter.start(this.closing.signal);
+    });
+  }
+
+  onACore<T>(work: () => Promise<T>): Promise<T> {
+    return cores.use(work, this.closing.signal);
+  }
+
+  async send(message: object, wallMs?: number): Promise<Reply> {
+    const { signal } = this.closing;
+    const reply = await this.interpreter!.run(JSON.stringify(message), this.limits, signal, wallMs);
+    signal.throwIfAborted();
+    if (!reply) throw new SandboxFault('The sandbox ended by itself. Check that the machine has memory to spare.');
+    return reply;
+  }
+
+  async close(reason: unknown = new SandboxFault('The sandbox has been closed.')): Promise<void> {
+    this.listener[Symbol.dispose]();
+    this.closing.abort(reason);
+    await this.interpreter?.kill();
+  }
+}
