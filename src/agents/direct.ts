@@ -1,4 +1,5 @@
 import type { Task } from '../benchmarks/types.ts';
+import { toolsOfTask } from '../benchmarks/world/tools.ts';
 import type { Message, ModelRequest, Prompt } from '../models/types.ts';
 import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
 import type { Agent, Turn } from './types.ts';
@@ -51,7 +52,9 @@ export function assistantMessage({ text, reasoning, reasoningField }: Turn): Mes
 export function renderPrompt(settings: RunSettings, benchmark: BenchmarkSettings, task: AskedTask): Prompt {
   const { api } = settings;
   const messages = renderMessages(settings, benchmark, task);
-  if (api === 'chat') return { api, messages };
+  // Some servers refuse a conversation with earlier calls unless it has their tools. Nothing here could run a new one.
+  const tools = toolsOfTask(task);
+  if (api === 'chat') return { api, messages, ...(tools.length > 0 && { tools, toolChoice: 'none' }) };
   return { api, text: messages.map(({ content }) => content).join('\n\n'), stop: benchmark.stop };
 }
 

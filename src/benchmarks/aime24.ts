@@ -1,7 +1,7 @@
-import { type Benchmark, BOXED_INSTRUCTION, MEAN_AT_32 } from './types.ts';
+import { type PublishedBenchmark, BOXED_INSTRUCTION, MEAN_AT_32 } from './types.ts';
 
 /** The 30 problems of the 2024 AIME I and II. */
-export const aime24: Benchmark = {
+export const aime24: PublishedBenchmark = {
   name: 'aime24',
   aliases: ['aime2024'],
   sources: [

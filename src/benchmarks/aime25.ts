@@ -1,7 +1,7 @@
-import { type Benchmark, BOXED_INSTRUCTION, MEAN_AT_32 } from './types.ts';
+import { type PublishedBenchmark, BOXED_INSTRUCTION, MEAN_AT_32 } from './types.ts';
 
 /** The 30 problems of the 2025 AIME I and II. */
-export const aime25: Benchmark = {
+export const aime25: PublishedBenchmark = {
   name: 'aime25',
   aliases: ['aime2025'],
   sources: [

@@ -1,7 +1,7 @@
-import { type Benchmark, BOXED_INSTRUCTION, MEAN_AT_32 } from './types.ts';
+import { type PublishedBenchmark, BOXED_INSTRUCTION, MEAN_AT_32 } from './types.ts';
 
 /** 40 problems of the 2023 AMC 12, with their options removed. */
-export const amc23: Benchmark = {
+export const amc23: PublishedBenchmark = {
   name: 'amc23',
   aliases: ['amc', 'amc2023'],
   sources: [

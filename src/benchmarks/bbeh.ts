@@ -1,4 +1,4 @@
-import type { Benchmark } from './types.ts';
+import type { PublishedBenchmark } from './types.ts';
 import { NO_ANSWER, type Rule } from './verdict.ts';
 
 const REPOSITORY =
@@ -35,7 +35,7 @@ const INSTRUCTION =
   'formatting. If there are options to choose from, the answer is the label of one, such as (a).';
 
 /** BIG-Bench Extra Hard (Kazemi et al., 2025): 4,520 problems of 23 kinds, whose harmonic mean is the score. */
-export const bbeh: Benchmark = {
+export const bbeh: PublishedBenchmark = {
   name: 'bbeh',
   sources: Object.entries(SHA256_OF_SUBJECT).map(([subject, sha256]) => ({
     path: `bbeh/tasks/bbeh_${subject}.json`,
@@ -54,7 +54,7 @@ export const bbeh: Benchmark = {
 };
 
 /** The authors' sample of 460. Its rows do not say their kind, and its score is plain accuracy. */
-export const bbehMini: Benchmark = {
+export const bbehMini: PublishedBenchmark = {
   name: 'bbeh-mini',
   sources: [
     {

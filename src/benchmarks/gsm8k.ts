@@ -1,4 +1,4 @@
-import { type Benchmark, BOXED_INSTRUCTION } from './types.ts';
+import { type PublishedBenchmark, BOXED_INSTRUCTION } from './types.ts';
 
 /** GSM8K writes the answer after a worked solution, on a line that starts with ####. */
 export function afterHashes(solution: string): string | undefined {
@@ -6,7 +6,7 @@ export function afterHashes(solution: string): string | undefined {
 }
 
 /** Grade-school word problems (Cobbe et al., 2021): the 1,319 of the test split. */
-export const gsm8k: Benchmark = {
+export const gsm8k: PublishedBenchmark = {
   name: 'gsm8k',
   sources: [
     {

@@ -11,7 +11,7 @@ import { MAX_TASKS } from './files/limits.ts';
 import { readRows } from './files/read-rows.ts';
 import { nameAfterFile, type OwnBenchmark } from './own/definition.ts';
 import { ownTaskReader, type TaskReader } from './own/layout.ts';
-import type { Benchmark, Task } from './types.ts';
+import type { PublishedBenchmark, Task, TaskWithFiles } from './types.ts';
 
 /**
  * Each position's rank in a fixed shuffle. Runs go by rank, so `--limit N` is a sample nested in every larger one,
@@ -27,20 +27,31 @@ export function shuffledRanks(count: number): Uint32Array {
   return ranks;
 }
 
-export async function* readTasks(files: string[], { readTask, expectedColumns }: TaskReader): AsyncGenerator<Task> {
+export async function* readTasks(
+  files: string[],
+  { readTask, expectedColumns }: TaskReader,
+): AsyncGenerator<TaskWithFiles> {
   const ids = new Set<string>();
   let position = 0;
   for (const file of files) {
     for await (const row of readRows(file, expectedColumns)) {
-      const { id, question, answer, metadata = {} } = readTask(row);
+      const task = readTask(row);
+      if (!task) continue;
+      const { id, question, answer, metadata = {}, folders } = task;
       // A copy, since a slice of a string keeps the whole chunk of the file alive.
       if (id !== undefined && ids.size === ids.add(structuredClone(id)).size)
         row.fail(`the id "${excerpt(id, 80)}" is used by an earlier row`);
       if (position === MAX_TASKS) row.fail(`a data set holds at most ${MAX_TASKS} tasks; split the file`);
-      yield { id: id ?? String(position), question, answer, metadata };
+      yield { id: id ?? String(position), question, answer, metadata, ...(folders && { folders }) };
       position++;
     }
   }
+}
+
+async function withFoldersSaved(store: Store, { folders = {}, ...task }: TaskWithFiles): Promise<Task> {
+  const metadata = { ...task.metadata };
+  for (const [name, files] of Object.entries(folders)) metadata[name] = await store.folders.save(files);
+  return { ...task, metadata };
 }
 
 /** A larger data set is read a second time instead. */
@@ -63,7 +74,7 @@ async function importFiles(store: Store, name: string, files: string[], reader: 
   const changedAt = files.map(lastChange);
   const content = createHash('sha256');
   let [taskCount, characters] = [0, 0];
-  let remembered: Task[] | undefined = [];
+  let remembered: TaskWithFiles[] | undefined = [];
   for await (const task of readTasks(files, reader)) {
     const text = JSON.stringify(task);
     content.update(text);
@@ -72,8 +83,10 @@ async function importFiles(store: Store, name: string, files: string[], reader: 
     remembered?.push(task);
     taskCount++;
   }
-  if (taskCount === 0)
-    throw new BadInput(`${files[0]} holds no tasks. Each needs a row with a "question" and an "answer".`);
+  if (taskCount === 0) {
+    const why = [...(reader.caveats ?? [])].join(' ') || 'Each needs a row with a "question" and an "answer".';
+    throw new BadInput(`${files[0]} holds no tasks. ${why}`);
+  }
   const fileSha256 = jointSha256(await Promise.all(files.map(sha256OfFile)));
   const dataset = { hash: content.digest('hex'), name, fileSha256, taskCount };
   if (await store.datasets.find(dataset.hash)) return dataset;
@@ -83,7 +96,7 @@ async function importFiles(store: Store, name: string, files: string[], reader: 
   let position = 0;
   for await (const task of remembered ?? readTasks(files, reader)) {
     if (position === taskCount) break;
-    batch.push({ ...task, position, rank: ranks[position++]! });
+    batch.push({ ...(await withFoldersSaved(store, task)), position, rank: ranks[position++]! });
     if (batch.length === ROWS_PER_INSERT || position === taskCount)
       await store.datasets.addTasks(dataset.hash, batch.splice(0));
   }
@@ -97,10 +110,13 @@ async function importFiles(store: Store, name: string, files: string[], reader: 
 }
 
 /** Copies generated tasks into the store. Each one's rank is its place in the list. */
-export async function importTasks(store: Store, name: string, tasks: Task[]): Promise<Dataset> {
+export async function importTasks(store: Store, name: string, tasks: TaskWithFiles[]): Promise<Dataset> {
   const hash = hashOf('sha256', `in order ${JSON.stringify(tasks)}`);
   const dataset = { hash, name, fileSha256: hash, taskCount: tasks.length };
-  const ranked = tasks.map((task, rank) => ({ ...task, rank, position: rank }));
+  if (await store.datasets.find(hash)) return dataset;
+  const ranked: StoredTask[] = [];
+  for (const [rank, task] of tasks.entries())
+    ranked.push({ ...(await withFoldersSaved(store, task)), rank, position: rank });
   for (const chunk of inChunks(ranked)) await store.datasets.addTasks(hash, chunk);
   await store.datasets.seal(dataset);
   return dataset;
@@ -109,7 +125,7 @@ export async function importTasks(store: Store, name: string, tasks: Task[]): Pr
 /** `source` is the first file's URL, or null unless every file is the pinned one. */
 export async function importBenchmark(
   store: Store,
-  benchmark: Benchmark,
+  benchmark: PublishedBenchmark,
   environment: Environment,
 ): Promise<{ dataset: Dataset; source: string | null; isSample: boolean }> {
   const { name, sources } = benchmark;
@@ -122,7 +138,7 @@ export async function importBenchmark(
 }
 
 export async function readExamples(
-  { source, read }: NonNullable<Benchmark['examples']>,
+  { source, read }: NonNullable<PublishedBenchmark['examples']>,
   environment: Environment,
 ): Promise<{ bySubject: Record<string, string>; isPinned: boolean }> {
   const file = await locate(source, environment);
@@ -137,9 +153,12 @@ export async function readExamples(
 export async function importOwnData(
   store: Store,
   { name, data, layout }: Pick<OwnBenchmark, 'name' | 'data' | 'layout'>,
-): Promise<Dataset> {
-  if (!/^[0-9a-f]{64}$/.test(data))
-    return importFiles(store, name ?? nameAfterFile(data), [resolve(data)], ownTaskReader(layout));
+): Promise<Dataset & { caveats?: string[] }> {
+  if (!/^[0-9a-f]{64}$/.test(data)) {
+    const reader = ownTaskReader(layout);
+    const dataset = await importFiles(store, name ?? nameAfterFile(data), [resolve(data)], reader);
+    return reader.caveats?.size ? { ...dataset, caveats: [...reader.caveats] } : dataset;
+  }
   const stored = await store.datasets.find(data);
   if (!stored) throw new BadInput(`No data set in the store has the hash ${data}. Give the file's path instead.`);
   return stored;

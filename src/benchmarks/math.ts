@@ -1,8 +1,8 @@
 import { lastBoxed } from '../grading/boxes.ts';
-import { type Benchmark, BOXED_INSTRUCTION } from './types.ts';
+import { type PublishedBenchmark, BOXED_INSTRUCTION } from './types.ts';
 
 /** Competition problems (Hendrycks et al., 2021): the 5,000 of the test split, in ToRA's JSONL conversion. */
-export const math: Benchmark = {
+export const math: PublishedBenchmark = {
   name: 'math',
   sources: [
     {

@@ -1,7 +1,7 @@
-import { type Benchmark, BOXED_INSTRUCTION } from './types.ts';
+import { type PublishedBenchmark, BOXED_INSTRUCTION } from './types.ts';
 
 /** The 500 MATH problems of Lightman et al. (2023). This copy's hash equals that of OpenAI's original. */
-export const math500: Benchmark = {
+export const math500: PublishedBenchmark = {
   name: 'math500',
   sources: [
     {

@@ -1,8 +1,8 @@
 import { lastBoxed } from '../grading/boxes.ts';
-import { type Benchmark, BOXED_INSTRUCTION } from './types.ts';
+import { type PublishedBenchmark, BOXED_INSTRUCTION } from './types.ts';
 
 /** 272 problems from MIT's open courses (Lewkowycz et al., 2022). */
-export const minerva: Benchmark = {
+export const minerva: PublishedBenchmark = {
   name: 'minerva',
   aliases: ['minerva_math'],
   sources: [

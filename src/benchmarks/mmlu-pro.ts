@@ -1,6 +1,6 @@
 import { LETTERS, withOptions } from './choices.ts';
 import type { Row } from './files/row.ts';
-import type { Benchmark } from './types.ts';
+import type { PublishedBenchmark } from './types.ts';
 import { letterVerdict, type Rule } from './verdict.ts';
 
 const SNAPSHOT =
@@ -14,7 +14,7 @@ function questionOf(row: Row): string {
 }
 
 /** 12,032 questions with up to ten options (Wang et al., 2024), in the maintainers' snapshot of August 2025. */
-export const mmluPro: Benchmark = {
+export const mmluPro: PublishedBenchmark = {
   name: 'mmlu-pro',
   sources: [
     {

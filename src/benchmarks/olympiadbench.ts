@@ -1,6 +1,6 @@
 import { findBoxes } from '../grading/boxes.ts';
 import type { Row } from './files/row.ts';
-import type { Benchmark } from './types.ts';
+import type { PublishedBenchmark } from './types.ts';
 import { mathVerdict, type Rule } from './verdict.ts';
 
 const CLOSING_PHRASE = 'So the final answer is';
@@ -27,7 +27,7 @@ function describeAnswer(row: Row): string {
 }
 
 /** The 675 English, text-only, open-ended competition problems in mathematics (He et al., 2024). */
-export const olympiadBench: Benchmark = {
+export const olympiadBench: PublishedBenchmark = {
   name: 'olympiadbench',
   aliases: ['olympiad'],
   sources: [

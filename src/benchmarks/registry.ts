@@ -13,11 +13,17 @@ import { math500 } from './math500.ts';
 import { minerva } from './minerva.ts';
 import { mmluPro } from './mmlu-pro.ts';
 import { olympiadBench } from './olympiadbench.ts';
-import { type OwnBenchmark, ownBenchmarkFiles, readOwnBenchmark, YAML_FILE } from './own/definition.ts';
+import {
+  environmentFileIn,
+  type OwnBenchmark,
+  ownBenchmarkFiles,
+  readOwnBenchmark,
+  YAML_FILE,
+} from './own/definition.ts';
 import { superGpqa } from './supergpqa.ts';
-import type { Benchmark } from './types.ts';
+import type { Benchmark, PublishedBenchmark } from './types.ts';
 
-export const BENCHMARKS: readonly Benchmark[] = [
+export const BENCHMARKS: readonly PublishedBenchmark[] = [
   gsm8k,
   math,
   math500,
@@ -38,17 +44,30 @@ export function allBenchmarkNames(environment: Environment): string[] {
   return [...BENCHMARK_NAMES, ...ownBenchmarkFiles(environment).keys()];
 }
 
-/** By name, or by the path of a YAML file. Papers write "GSM8K" and "MATH-500", so case and hyphens do not count. */
+/** By name, or by the path of a YAML file or an environment's folder. Papers write "GSM8K" and "MATH-500", so case and hyphens do not count. */
 export function findBenchmark(given: string, environment: Environment): Benchmark | OwnBenchmark {
   if (YAML_FILE.test(given)) {
     if (!existsSync(given)) throw new BadInput(`${resolve(given)} does not exist.`);
     return readOwnBenchmark(resolve(given));
   }
+  const inFolder = environmentFileIn(resolve(given));
+  if (/[/\\]|^\.\.?$/.test(given)) {
+    if (inFolder) return readOwnBenchmark(inFolder);
+    throw new BadInput(
+      `${resolve(given)} ${existsSync(given) ? 'is not a folder with an environment.yaml' : 'does not exist'}.`,
+    );
+  }
   const isMeant = (name: string): boolean => plainName(name) === plainName(given);
   const builtIn = BENCHMARKS.find(({ name, aliases = [] }) => [name, ...aliases].some(isMeant));
   const [, file] = [...ownBenchmarkFiles(environment)].find(([name]) => isMeant(name)) ?? [];
   if (builtIn && file) throw new BadInput(`${file} has the name of a built-in benchmark. Rename it.`);
-  const found = file ? readOwnBenchmark(file) : builtIn;
+  if (inFolder && (builtIn ?? file) && file !== inFolder)
+    throw new BadInput(
+      `"${given}" is both a benchmark and a folder here. Write ./${given} for the folder, or rename it.`,
+    );
+  const own = file ?? inFolder;
+  const found = own ? readOwnBenchmark(own) : builtIn;
+  if (!found && existsSync(given)) throw new BadInput(`${resolve(given)} is not a folder with an environment.yaml.`);
   if (!found) throw new BadInput(unknownName('benchmark', given, allBenchmarkNames(environment)));
   return found;
 }

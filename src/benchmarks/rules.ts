@@ -6,7 +6,7 @@ import { mmluProRule } from './mmlu-pro.ts';
 import { olympiadBenchRule } from './olympiadbench.ts';
 import { openCompassGsm8kRule } from './opencompass/gsm8k-rule.ts';
 import { openCompassMathRule } from './opencompass/math-rule.ts';
-import { choiceRule, exactRule, LEFT_TO_JUDGE } from './own/rules.ts';
+import { choiceRule, exactRule, LEFT_TO_JUDGE, referenceRule } from './own/rules.ts';
 import { superGpqaRule } from './supergpqa.ts';
 import type { RuleName, Task } from './types.ts';
 import { mathVerdict, type Rule } from './verdict.ts';
@@ -19,14 +19,17 @@ const NOT_VERIFIED: Verdict = {
   reason: "the environment's verifier did not run",
 };
 
-/** A user's file may mix rows with and without options. */
-function orChoice(rule: Rule): Rule {
-  return (task, reply, tolerance) => (task.metadata.options ? choiceRule : rule)(task, reply, tolerance);
+/** A user's file may mix plain rows, rows with options, and chat traces. */
+function byRow(rule: Rule): Rule {
+  return (task, reply, tolerance) => {
+    const { options, gold } = task.metadata;
+    return (options ? choiceRule : gold === 'reply' ? referenceRule : rule)(task, reply, tolerance);
+  };
 }
 
 export const RULES: Record<RuleName, Rule> = {
-  math: orChoice((task, reply, tolerance) => mathVerdict(task.answer, reply, tolerance)),
-  exact: orChoice(exactRule),
+  math: byRow((task, reply, tolerance) => mathVerdict(task.answer, reply, tolerance)),
+  exact: byRow(exactRule),
   rubric: () => LEFT_TO_JUDGE,
   world: () => NOT_VERIFIED,
   olympiadbench: olympiadBenchRule,

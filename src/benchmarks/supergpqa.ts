@@ -1,5 +1,5 @@
 import { LETTERS, optionsOf, withOptions } from './choices.ts';
-import type { Benchmark, ReadTask } from './types.ts';
+import type { PublishedBenchmark, ReadTask } from './types.ts';
 import { letterVerdict, type Rule } from './verdict.ts';
 
 const readOfficialRow: ReadTask = (row) => {
@@ -33,7 +33,7 @@ const readSampleRow: ReadTask = (row) => {
 };
 
 /** 26,529 graduate-level questions (M-A-P, 2025). The official rows' reader follows the published schema. */
-export const superGpqa: Benchmark = {
+export const superGpqa: PublishedBenchmark = {
   name: 'supergpqa',
   sources: [
     {

@@ -1,5 +1,7 @@
 import type { Tolerance } from '../grading/value.ts';
+import type { Files } from '../sandbox/types.ts';
 import type { Row } from './files/row.ts';
+import type { WorldDefinition } from './world/settings.ts';
 
 export interface Task {
   id: string;
@@ -8,6 +10,11 @@ export interface Task {
   answer: string;
   /** Results are broken down by `subject` and `level`. The other fields serve a prompt or a rule. */
   metadata: Record<string, string>;
+}
+
+/** Each folder is stored apart from the task, whose metadata then has its hash under the same name. */
+export interface TaskWithFiles extends Task {
+  folders?: Record<string, Files>;
 }
 
 export interface PinnedFile {
@@ -22,7 +29,9 @@ export interface PinnedFile {
 }
 
 /** A task without an id is known by its position in the data, counted from 0. */
-export type ReadTask = (row: Row) => Omit<Task, 'id' | 'metadata'> & Partial<Task>;
+export type RowTask = Pick<Task, 'question' | 'answer'> & Partial<TaskWithFiles>;
+
+export type ReadTask = (row: Row) => RowTask;
 
 export type RuleName =
   | 'math'
@@ -43,13 +52,14 @@ export interface Method {
   rule: RuleName;
   tolerance?: Tolerance;
   rubric?: string;
+  world?: WorldDefinition;
   metric?: 'harmonic-mean';
   repeats?: number;
   temperature?: number;
   maxTokens?: number;
 }
 
-export interface Benchmark extends Method {
+export interface PublishedBenchmark extends Method {
   name: string;
   aliases?: string[];
   sources: PinnedFile[];
@@ -57,6 +67,14 @@ export interface Benchmark extends Method {
   /** Worked examples. A prompt's `{examples}` are those of its task's subject. */
   examples?: { source: PinnedFile; read: (row: Row) => { subject: string; text: string } };
 }
+
+export interface GeneratedBenchmark extends Method {
+  name: string;
+  /** Always the same tasks, in an order whose every beginning is a fair sample. */
+  generate: () => Promise<TaskWithFiles[]>;
+}
+
+export type Benchmark = PublishedBenchmark | GeneratedBenchmark;
 
 export const BOXED_INSTRUCTION = 'Work through this step by step, and end with the final answer in \\boxed{}.';
 

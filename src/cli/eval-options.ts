@@ -29,9 +29,16 @@ export function withLimitOptions(command: Command, concurrency = '32'): Command 
 
 export function withEvalOptions(command: Command): Command {
   command
-    .option('--benchmark <name>', `${BENCHMARK_NAMES.join(', ')}, or one from configs/benchmarks`)
-    .option('--suite <name>', 'math-lite, agent0-math, agent0-general, agent0-full, or one from configs/suites.yaml')
-    .option('--dataset <file>', 'a JSONL, JSON, CSV or TSV file of questions and answers')
+    .option(
+      '--benchmark <name>',
+      `${BENCHMARK_NAMES.join(', ')}, one from configs/benchmarks, or an environment's folder`,
+    )
+    .option('--environment <name>', 'another name for --benchmark')
+    .option(
+      '--suite <name>',
+      'math-lite, agent0-math, agent0-general, agent0-full, agent0-harness, or one from configs/suites.yaml',
+    )
+    .option('--dataset <file>', 'a JSONL, JSON, CSV or TSV file of questions and answers, chat traces or NeMo Gym rows')
     .option('--question-column <name>', "the dataset's column of questions, if it has an unusual name")
     .option('--answer-column <name>', 'its column of right answers')
     .option('--id-column <name>', 'its column of ids, or none')

@@ -12,7 +12,7 @@ import { currentSummary, type Installation, openInstallation, requireRun } from 
 import { note, show, withExamples, withJson } from './output.ts';
 import { onlyOption, type SampleOptions } from './sample-options.ts';
 
-const FORMATS = ['jsonl', 'csv', 'markdown', 'md', 'json'] as const;
+const FORMATS = ['jsonl', 'csv', 'markdown', 'md', 'json', 'gym'] as const;
 
 type Format = (typeof FORMATS)[number];
 type ExportOptions = SampleOptions & { format?: Format };
@@ -31,6 +31,7 @@ function chooseFormat({ format, output, json }: ExportOptions): Format {
 async function* render(installation: Installation, run: Run, format: Format, only?: Filter): AsyncGenerator<string> {
   const { store } = installation;
   const { asCsv, asJsonArray, asJsonl, asMarkdown } = await import('../reports/export.ts');
+  if (format === 'gym') return yield* asJsonl((await import('../gym/rollouts.ts')).rolloutRows(store, run, only));
   if (format !== 'markdown' && format !== 'md') {
     return yield* { jsonl: asJsonl, csv: asCsv, json: asJsonArray }[format](readSamples(store, run, only));
   }
@@ -48,6 +49,8 @@ async function exportRun(runId: string, options: ExportOptions): Promise<void> {
   if (run.recipe) refuseFilter(run, options.only);
   if (run.recipe && format === 'csv')
     throw new BadInput('Trajectories do not fit a table. Export a co-evolution as jsonl, json or markdown.');
+  if (run.recipe && format === 'gym')
+    throw new BadInput(`--format gym needs the episodes of one batch, such as ${runId}/baseline/evaluation.`);
   const chunks = run.recipe
     ? coevolutionExport(installation, run, format)
     : render(installation, run, format, options.only);
@@ -65,7 +68,7 @@ export function addExportCommand(program: Command): void {
   const command = program
     .command('export <id>')
     .description(
-      "write a run's samples as JSONL or CSV, or its summary as Markdown; of a co-evolution, its frontier tasks",
+      "write a run's samples as JSONL, CSV or NeMo Gym's rollouts, or its summary as Markdown; of a co-evolution, its frontier tasks",
     )
     .addOption(new Option('--format <format>', "by default the output's extension, or jsonl").choices(FORMATS))
     .option('-o, --output <file>', 'write to a file instead of standard output')
@@ -75,5 +78,6 @@ export function addExportCommand(program: Command): void {
     'agent0 export my-run > samples.jsonl',
     'agent0 export my-run --only wrong -o wrong.csv',
     'agent0 export my-run --format markdown',
+    'agent0 export my-run --format gym -o rollouts.jsonl',
   );
 }

@@ -42,6 +42,7 @@ export const COMMAND_ONLY = new Set(['json', 'detach', 'dryRun', 'monitor', 'pro
 export const evaluateFields = {
   suite: name,
   benchmark: name,
+  environment: name,
   dataset: z.string({ error: 'must be a path or a hash' }).min(1, { error: 'must be a path or a hash' }),
   ...datasetLayout,
   model: name,
@@ -82,7 +83,7 @@ const schema = fields({ ...evaluateFields, runId }).partial();
 export type EvaluateInput = z.infer<typeof schema>;
 
 export const EXCLUSIVE: (keyof EvaluateInput)[][] = [
-  ['suite', 'benchmark', 'dataset'],
+  ['suite', 'benchmark', 'environment', 'dataset'],
   ['endpoint', 'baseUrl'],
   ['judgeEndpoint', 'judgeBaseUrl'],
   ['concurrency', 'maxWorkers'],
@@ -108,5 +109,6 @@ export function parseEvaluateInput(given: unknown, label = (key: string): string
   }
   const layoutKey = Object.keys(input).find((key) => key in datasetLayout);
   if (layoutKey && !input.dataset) throw new BadInput(`${label(layoutKey)} needs ${label('dataset')}.`);
-  return input;
+  const { environment, ...rest } = input;
+  return environment === undefined ? input : { ...rest, benchmark: environment };
 }

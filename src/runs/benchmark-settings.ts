@@ -1,8 +1,9 @@
-import { importBenchmark, importOwnData, readExamples } from '../benchmarks/import.ts';
+import { importBenchmark, importOwnData, importTasks, readExamples } from '../benchmarks/import.ts';
 import { OPENCOMPASS_CONFIGS } from '../benchmarks/opencompass/configs.ts';
 import { readPrompt } from '../benchmarks/opencompass/prompts.ts';
 import type { OwnBenchmark } from '../benchmarks/own/definition.ts';
 import type { Benchmark, Method } from '../benchmarks/types.ts';
+import type { WorldDefinition, WorldSettings } from '../benchmarks/world/settings.ts';
 import type { Environment } from '../config/environment.ts';
 import type { EvaluateInput } from '../config/evaluate-input.ts';
 import type { Dataset } from '../store/datasets.ts';
@@ -27,11 +28,25 @@ function templatesOf({ prompt }: Method, completions: boolean): Pick<BenchmarkSe
   return { template: around(instruction), choiceTemplate: choiceInstruction && around(choiceInstruction) };
 }
 
-function settingsFor({ input, isLocal }: Request, method: Method, dataset: Dataset): BenchmarkSettings {
+async function saveWorld({ folders }: Store, world: WorldDefinition): Promise<WorldSettings> {
+  if (world.kind === 'server') return world;
+  const { workspace, checks } = world;
+  return {
+    ...world,
+    workspace: workspace && (await folders.save(workspace)),
+    checks: checks && (await folders.save(checks)),
+  };
+}
+
+async function settingsFor(
+  { store, input, isLocal }: Request,
+  method: Method,
+  dataset: Dataset & { caveats?: string[] },
+): Promise<BenchmarkSettings> {
   const completions = input.api === 'completions';
   const repeats = input.repeats ?? method.repeats ?? 1;
   const temperature = input.temperature ?? method.temperature;
-  const caveats = [];
+  const caveats = [...(dataset.caveats ?? [])];
   if (method.rubric && !input.judge) caveats.push(`${dataset.name} has a rubric, so only --judge gives it a score.`);
   if (method.repeats && repeats > 1 && temperature === 0)
     caveats.push(`At temperature 0 the ${repeats} samples of a task of ${dataset.name} will hardly differ.`);
@@ -49,6 +64,7 @@ function settingsFor({ input, isLocal }: Request, method: Method, dataset: Datas
     tolerance: method.tolerance,
     metric: method.metric ?? 'accuracy',
     rubric: method.rubric ?? null,
+    ...(method.world && { world: await saveWorld(store, method.world) }),
     sampling: {
       maxTokens: input.maxTokens ?? method.maxTokens ?? DEFAULT_MAX_TOKENS[isLocal ? 'local' : 'endpoint'],
       temperature,
@@ -88,9 +104,11 @@ export async function resolveBenchmark(
 ): Promise<BenchmarkSettings> {
   const { store, input, environment } = request;
   if ('data' in benchmark) return settingsFor(request, benchmark, await importOwnData(store, benchmark));
+  if ('generate' in benchmark)
+    return settingsFor(request, benchmark, await importTasks(store, benchmark.name, await benchmark.generate()));
 
   const { dataset, source, isSample } = await importBenchmark(store, benchmark, environment);
-  const settings = { ...settingsFor(request, benchmark, dataset), source };
+  const settings = { ...(await settingsFor(request, benchmark, dataset)), source };
   if (!source) {
     const what = isSample ? `a third party's sample of ${dataset.taskCount} tasks` : 'not the pinned one';
     settings.caveats.push(

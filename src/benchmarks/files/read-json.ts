@@ -7,6 +7,12 @@ import { plainName, Row } from './row.ts';
 /** The keys under which an object may hold the list of rows. */
 const LIST_KEYS = new Set('data examples rows records items tasks questions problems samples results test'.split(' '));
 
+function jsonOf(tokens: Token[]): string {
+  const assembler = new Assembler<unknown>();
+  for (const token of tokens) assembler.consume(token);
+  return JSON.stringify(assembler.current);
+}
+
 /** Puts tokens together into values, and hands over each row as it ends, so that no list of rows is ever held. */
 class RowCollector {
   line = 1;
@@ -15,6 +21,7 @@ class RowCollector {
   private rows = 0;
   private rowLine = 1;
   private held = 0;
+  private rowTokens: Token[] = [];
   /** The depth of the list of rows, while inside it. */
   private listDepth: number | undefined;
   /** The key of that list in the present outermost object. */
@@ -44,11 +51,13 @@ class RowCollector {
       if (token.name !== 'startObject')
         this.fail('each row must be an object, such as {"question": "…", "answer": "…"}');
       this.rowLine = this.line;
+      this.rowTokens = [];
     }
     this.held += 'value' in token && typeof token.value === 'string' ? token.value.length + 1 : 1;
     if (this.held > MAX_ROW_CHARACTERS) this.fail(`${ROW_TOO_LONG}. Put the rows in a list, alone or under "data"`);
 
     assembler.consume(token);
+    this.rowTokens.push(token);
     if (token.name !== 'endObject') return undefined;
     if (assembler.depth === this.listDepth) return this.toRow((assembler.current as object[]).pop()!);
     return assembler.depth === 0 && !this.listKey ? this.toRow(assembler.current as object) : undefined;
@@ -63,7 +72,10 @@ class RowCollector {
 
   private toRow(record: object): Row {
     this.held = 0;
-    return new Row(Object.entries(record), { file: this.file, line: this.rowLine, row: ++this.rows });
+    const tokens = this.rowTokens.splice(0);
+    return new Row(Object.entries(record), { file: this.file, line: this.rowLine, row: ++this.rows }, () =>
+      jsonOf(tokens),
+    );
   }
 }
 

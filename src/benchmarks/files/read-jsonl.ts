@@ -21,7 +21,7 @@ function parseLine(text: string, file: string, line: number): Row {
   if (typeof record !== 'object' || record === null || Array.isArray(record)) {
     throw new BadInput(`${file}:${line}: each line must be one JSON object, such as {"question": "…", "answer": "…"}.`);
   }
-  return new Row(Object.entries(record), { file, line });
+  return new Row(Object.entries(record), { file, line }, () => text);
 }
 
 /** Streams a file of one JSON object a line. */

@@ -29,10 +29,17 @@ export interface Place {
 export class Row {
   readonly place: Place;
   private readonly cells: { name: string; plain: string; value: unknown }[];
+  private readonly source: () => string;
 
-  constructor(entries: [name: string, value: unknown][], place: Place) {
+  constructor(entries: [name: string, value: unknown][], place: Place, source?: () => string) {
     this.cells = entries.map(([name, value]) => ({ name, plain: plainName(name), value }));
     this.place = place;
+    this.source = source ?? (() => JSON.stringify(Object.fromEntries(entries)));
+  }
+
+  /** The whole row as JSON, in which numbers are still numbers. */
+  get json(): string {
+    return this.source();
   }
 
   get fileName(): string {

@@ -1,11 +1,14 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { dirname, join, parse, resolve } from 'node:path';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join, parse, resolve } from 'node:path';
 import { z } from 'zod';
 import type { Environment } from '../../config/environment.ts';
 import { configFolders, readYaml } from '../../config/files.ts';
 import { answerForm, fields, longText, name, numberBetween, wholeNumber } from '../../config/schema.ts';
+import { BadInput } from '../../errors.ts';
 import { BOXED_INSTRUCTION, type Method } from '../types.ts';
+import { EnvironmentFiles } from './environment-files.ts';
 import type { Layout } from './layout.ts';
+import { clashesIn, toWorld, WORLD_KEYS } from './world-keys.ts';
 
 export const YAML_FILE = /\.ya?ml$/i;
 
@@ -25,25 +28,37 @@ export const DEFAULT_PROMPTS = {
   },
   exact: { instruction: 'End your reply with a line that holds "Answer:" and then only your answer.' },
   rubric: { template: '{question}' },
+  world: { template: '{question}' },
 } satisfies Record<string, Method['prompt']>;
 
-function schemaIn(folder: string): z.ZodType<Omit<OwnBenchmark, 'name'>> {
+const ENVIRONMENT_FILE = /^environment\.ya?ml$/i;
+const TASKS_FILE = /^tasks\.(?:jsonl|json|csv|tsv)$/i;
+
+function onlyFileIn(folder: string, pattern: RegExp): string | undefined {
+  const [name, second] = readdirSync(folder).filter((each) => pattern.test(each));
+  if (second) throw new BadInput(`${folder} has both ${name} and ${second}. Keep one.`);
+  return name && join(folder, name);
+}
+
+/** The file that defines the environment in a folder. Undefined for any other path. */
+export function environmentFileIn(path: string): string | undefined {
+  return existsSync(path) && statSync(path).isDirectory() ? onlyFileIn(path, ENVIRONMENT_FILE) : undefined;
+}
+
+function schemaOf(file: string): z.ZodType<Omit<OwnBenchmark, 'name'>> {
+  const folder = dirname(file);
+  const isEnvironment = ENVIRONMENT_FILE.test(basename(file));
+  const dataPath = z
+    .string({ error: 'must be the path of a JSONL, JSON, CSV or TSV file' })
+    .transform((path) => resolve(folder, path))
+    .refine(existsSync, { error: ({ input }) => `is relative to this file, and ${String(input)} does not exist` });
+  const roles = ['question', 'answer', 'id', 'options', 'subject', 'level', 'context', 'workspace', 'checks'];
   return fields({
-    data: z
-      .string({ error: 'must be the path of a JSONL, JSON, CSV or TSV file' })
-      .transform((path) => resolve(folder, path))
-      .refine(existsSync, { error: ({ input }) => `is relative to this file, and ${String(input)} does not exist` }),
-    columns: fields({
-      question: name,
-      answer: name,
-      id: name,
-      options: name,
-      subject: name,
-      level: name,
-      context: name,
-    })
-      .partial()
-      .nullish(),
+    data: z.preprocess(
+      (given) => given ?? (isEnvironment ? (onlyFileIn(folder, TASKS_FILE) ?? 'tasks.jsonl') : given),
+      dataPath,
+    ),
+    columns: fields(Object.fromEntries(roles.map((role) => [role, name.optional()]))).nullish(),
     answerForm: answerForm.optional(),
     prompt: longText.includes('{question}', { error: 'must hold {question}, where the task goes' }).optional(),
     rule: z
@@ -56,38 +71,61 @@ function schemaIn(folder: string): z.ZodType<Omit<OwnBenchmark, 'name'>> {
     repeats: wholeNumber(1, 1000).optional(),
     temperature: numberBetween(0, 2).optional(),
     maxTokens: wholeNumber(1, 1e7).optional(),
+    ...WORLD_KEYS,
   })
-    .superRefine(({ rule = 'math', rubric, tolerance }, issues) => {
+    .superRefine((keys, issues) => {
+      const { rule = 'math', rubric, tolerance } = keys;
       const refuse = (key: string, message: string): void => issues.addIssue({ code: 'custom', path: [key], message });
+      for (const [key, message] of clashesIn(keys)) refuse(key, message);
       if (rule === 'rubric' && !rubric) refuse('rule', 'is "rubric", so the file needs a "rubric" text');
       if (rule !== 'rubric' && rubric) refuse('rubric', 'needs "rule: rubric"');
       if (rule !== 'math' && tolerance) refuse('tolerance', 'needs "rule: math"');
     })
-    .transform(({ columns, answerForm: form, prompt, rule = 'math', ...rest }) => ({
-      ...rest,
-      rule,
-      prompt: prompt === undefined ? DEFAULT_PROMPTS[rule] : { template: prompt.trim() },
-      layout: { columns: columns ?? {}, answerForm: form, hasRubric: rule === 'rubric', givenBy: 'yaml' },
-    }));
+    .transform((keys) => {
+      const { data, columns, prompt, rubric, tolerance, repeats, temperature, maxTokens, test, server } = keys;
+      const rule = (test ?? server) ? 'world' : (keys.rule ?? 'math');
+      const hasWorld = isEnvironment || Object.keys(keys).some((key) => key in WORLD_KEYS);
+      const files = hasWorld && !server ? new EnvironmentFiles(file, data, test !== undefined) : undefined;
+      return {
+        data,
+        rule,
+        rubric,
+        tolerance,
+        repeats,
+        temperature,
+        maxTokens,
+        prompt: prompt === undefined ? DEFAULT_PROMPTS[rule] : { template: prompt.trim() },
+        world: hasWorld ? toWorld(keys, (part) => files!.readCommon(part, keys[part])) : undefined,
+        layout: {
+          columns: columns ?? {},
+          answerForm: keys.answerForm,
+          goldIsOptional: rule === 'rubric' || rule === 'world',
+          hasPrompt: prompt !== undefined,
+          hasServer: server !== undefined,
+          files,
+          givenBy: 'yaml',
+        },
+      };
+    });
 }
 
 export function readOwnBenchmark(file: string): OwnBenchmark {
-  return { name: nameAfterFile(file), ...readYaml(file, schemaIn(dirname(file))) };
+  return { name: nameAfterFile(file), ...readYaml(file, schemaOf(file)) };
 }
 
-/** A benchmark's name goes into workflow ids and file names. */
+/** A benchmark's name goes into workflow ids and file names. An environment has that of its folder. */
 export function nameAfterFile(file: string): string {
-  return parse(file)
-    .name.replace(/[^\p{L}\p{N}._-]+/gu, '-')
-    .slice(0, 80);
+  const given = ENVIRONMENT_FILE.test(basename(file)) ? basename(dirname(file)) : parse(file).name;
+  return given.replace(/[^\p{L}\p{N}._-]+/gu, '-').slice(0, 80);
 }
 
-/** The files in configs/benchmarks, by name. Of two with one name, the later folder's wins. */
+/** The files and environments in configs/benchmarks, by name. Of two with one name, the later folder's wins. */
 export function ownBenchmarkFiles(environment: Environment): Map<string, string> {
   const files = configFolders(environment)
     .map((folder) => join(folder, 'benchmarks'))
     .filter((folder) => existsSync(folder))
     .flatMap((folder) => readdirSync(folder).map((file) => join(folder, file)))
-    .filter((file) => YAML_FILE.test(file) && !parse(file).name.startsWith('.'));
+    .filter((path) => !basename(path).startsWith('.'))
+    .flatMap((path) => (YAML_FILE.test(path) ? path : (environmentFileIn(path) ?? [])));
   return new Map(files.map((file) => [nameAfterFile(file), file]));
 }

@@ -1,17 +1,17 @@
-import type { SandboxLimits } from '../../sandbox/types.ts';
+import { DEFAULT_LIMITS, type Files, type SandboxLimits } from '../../sandbox/types.ts';
 import type { ToolDefinition } from './types.ts';
 
 /** A user's tool: a command that is run in the workspace, with the call's arguments as JSON on its standard input. */
 export type CommandTool = ToolDefinition['function'] & { command: string };
 
 /** A task's own files are laid over the common ones. Its metadata has their hashes, also as `workspace` and `checks`. */
-export interface WorkspaceSettings {
+export interface WorkspaceSettings<Folder = string> {
   kind: 'workspace';
   tools: ('shell' | CommandTool)[];
-  /** The hash of the files that every attempt starts with. */
-  workspace: string | null;
-  /** The hash of the files that only the test command sees. */
-  checks: string | null;
+  /** The files that every attempt starts with. */
+  workspace: Folder | null;
+  /** The files that only the test command sees. */
+  checks: Folder | null;
   /** Null where a rule or the judge scores the answer. */
   test: string | null;
   limits: SandboxLimits;
@@ -26,4 +26,19 @@ export interface ServerSettings {
   passingReward: number;
 }
 
+/** In a run's settings, each folder is its hash in the store. */
 export type WorldSettings = WorkspaceSettings | ServerSettings;
+
+export type WorldDefinition = WorkspaceSettings<Files> | ServerSettings;
+
+/** Where a test command finds the task's answer, in $CHECKS. */
+export const ANSWER_FILE = 'answer.txt';
+
+export const SHELL_ONLY: WorkspaceSettings<never> = {
+  kind: 'workspace',
+  tools: ['shell'],
+  workspace: null,
+  checks: null,
+  test: null,
+  limits: DEFAULT_LIMITS,
+};

@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { baseUrl, duration, fields, longText, toMilliseconds, wholeNumber } from '../../config/schema.ts';
+import { DEFAULT_LIMITS, type Files } from '../../sandbox/types.ts';
+import type { WorldDefinition } from '../world/settings.ts';
+import { toolName } from './messages.ts';
+
+const MOST_TOOLS = 128;
+const DEFAULT_SERVER_TIMEOUT = '5m';
+
+const command = longText.trim().min(1, { error: 'must be a shell command' });
+const folderPath = z
+  .string({ error: 'must be the path of a folder' })
+  .min(1, { error: 'must be the path of a folder' });
+
+const commandTool = fields({
+  name: toolName.refine((given) => given !== 'shell', { error: 'is that of the built-in shell. Choose another' }),
+  description: longText.trim().optional(),
+  parameters: z
+    .looseObject({ type: z.literal('object', { error: 'must be "object"' }) }, { error: 'must be a JSON schema' })
+    .default({ type: 'object', properties: {} }),
+  command,
+});
+
+/** A union would report a mistake in a tool as a mistake of the whole list item. */
+const tool = z.unknown().transform((given, context) => {
+  if (typeof given === 'string' && given.toLowerCase() === 'shell') return 'shell';
+  if (typeof given === 'string') context.addIssue('must be "shell", or a tool with a name and a command');
+  const parsed = commandTool.safeParse(given);
+  for (const issue of parsed.error?.issues ?? []) context.addIssue({ ...issue });
+  return parsed.data ?? z.NEVER;
+});
+
+/** The keys of a benchmark's file that make it an environment. */
+export const WORLD_KEYS = {
+  tools: z
+    .array(tool, { error: 'must be a list, such as [shell]' })
+    .max(MOST_TOOLS, { error: `may hold at most ${MOST_TOOLS} tools` })
+    .refine((tools) => new Set(tools.map((each) => (each === 'shell' ? each : each.name))).size === tools.length, {
+      error: 'has two tools of one name',
+    })
+    .optional(),
+  workspace: folderPath.optional(),
+  checks: folderPath.optional(),
+  test: command.optional(),
+  timeout: duration.refine((text) => !(toMilliseconds(text) > 3_600_000), { error: 'must be at most 1h' }).optional(),
+  memoryMb: wholeNumber(128, 65_536).optional(),
+  diskMb: wholeNumber(32, 65_536).optional(),
+  server: baseUrl.optional(),
+  passingReward: z.number({ error: 'must be a number' }).optional(),
+};
+
+export type WorldKeys = z.infer<z.ZodObject<typeof WORLD_KEYS>>;
+
+const WORKSPACE_ONLY = ['tools', 'workspace', 'checks', 'test', 'memoryMb', 'diskMb'] as const;
+const RULE_KEYS = ['rule', 'rubric', 'tolerance'] as const;
+
+/** Each key that cannot go with the others, with the reason. */
+export function clashesIn(keys: WorldKeys & Partial<Record<(typeof RULE_KEYS)[number], unknown>>): [string, string][] {
+  const refuse = (names: readonly (keyof typeof keys)[], reason: string): [string, string][] =>
+    names.filter((key) => keys[key] !== undefined).map((key) => [key, reason]);
+  if (keys.server)
+    return refuse([...WORKSPACE_ONLY, ...RULE_KEYS], 'cannot go with "server", which has the tools and the verifier');
+  return [
+    ...refuse(['passingReward'], 'needs "server"'),
+    ...(keys.test
+      ? refuse(RULE_KEYS, 'cannot go with "test". Keep one verifier')
+      : refuse(['checks'], 'needs a "test" command')),
+  ];
+}
+
+export function toWorld(keys: WorldKeys, read: (part: 'workspace' | 'checks') => Files | null): WorldDefinition {
+  const { server, timeout, passingReward = 1, tools = ['shell'], test = null } = keys;
+  if (server)
+    return { kind: 'server', url: server, timeoutMs: toMilliseconds(timeout ?? DEFAULT_SERVER_TIMEOUT), passingReward };
+  const { memoryMb = DEFAULT_LIMITS.memoryMb, diskMb = DEFAULT_LIMITS.diskMb } = keys;
+  const timeoutMs = timeout ? Math.ceil(toMilliseconds(timeout)) : DEFAULT_LIMITS.timeoutMs;
+  const limits = { ...DEFAULT_LIMITS, timeoutMs, memoryMb, diskMb };
+  return { kind: 'workspace', tools, workspace: read('workspace'), checks: read('checks'), test, limits };
+}

@@ -1,0 +1,105 @@
+import { renderMessages } from '../agents/direct.ts';
+import { PYTHON_FUNCTION } from '../agents/native.ts';
+import { toolsOf } from '../benchmarks/world/tools.ts';
+import type { ToolDefinition, Verification } from '../benchmarks/world/types.ts';
+import type { Message } from '../models/types.ts';
+import { pagesOf } from '../runs/pages.ts';
+import { type Filter, readSamples } from '../runs/samples.ts';
+import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
+import type { StoredTask } from '../store/datasets.ts';
+import type { StoredReply } from '../store/episodes.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import type { StoredTurn } from '../store/turns.ts';
+import { REQUEST_KEY } from './dataset-row.ts';
+import { endingIn, storedRow, toRequest, toResponse } from './responses.ts';
+
+interface Saved {
+  task: StoredTask;
+  reply: StoredReply;
+  turns: StoredTurn[];
+}
+
+/** Finished episodes, in the order of `readSamples`. */
+async function* savedEpisodes(store: Store, run: Run, benchmark: BenchmarkSettings): AsyncGenerator<Saved, undefined> {
+  for (const page of pagesOf(benchmark)) {
+    const tasks = await store.datasets.tasks(benchmark.dataset, page.firstTask, page.taskCount);
+    const turns = Map.groupBy(await store.turns.all(run.id, page), ({ task, repeat }) => `${task}/${repeat}`);
+    const replies = await store.transcripts.replies(run, page);
+    for (const reply of replies.sort((left, right) => left.task - right.task || left.repeat - right.repeat))
+      yield {
+        task: tasks[reply.task - page.firstTask]!,
+        reply,
+        turns: turns.get(`${reply.task}/${reply.repeat}`) ?? [],
+      };
+  }
+}
+
+/** A program in a Markdown fence is no function call, and its output went back as the user's message. */
+function messagesOf({ text, reasoning, calls, results }: StoredTurn): Message[] {
+  const outputs = (results ?? []).map(({ output }, index): Message => {
+    const id = calls[index]?.native?.id;
+    return id === undefined ? { role: 'user', content: output } : { role: 'tool', tool_call_id: id, content: output };
+  });
+  const natives = calls.flatMap(({ native }) => native ?? []);
+  return [{ role: 'assistant', content: text, reasoning: reasoning ?? undefined, tool_calls: natives }, ...outputs];
+}
+
+function exchangeOf({ tool }: RunSettings, { reply, turns }: Saved): Message[] {
+  if (turns.length === 0)
+    return [{ role: 'assistant', content: reply.content, reasoning: reply.reasoning ?? undefined }];
+  const exchanged = turns.flatMap(messagesOf);
+  return tool ? exchanged : endingIn(reply.content, exchanged); // with the Python tool, the answer is all of the turns
+}
+
+function toolsOffered({ agent, tool }: RunSettings, { world }: BenchmarkSettings, task: StoredTask): ToolDefinition[] {
+  if (tool) return tool.format === 'native' ? [{ ...PYTHON_FUNCTION, type: 'function' }] : [];
+  return agent === 'direct' ? [] : toolsOf(world, task);
+}
+
+async function rolloutRow(store: Store, run: Run, benchmark: BenchmarkSettings, saved: Saved): Promise<object> {
+  const { settings } = run;
+  const { task, reply } = saved;
+  const tools = toolsOffered(settings, benchmark, task);
+  const row = (await storedRow(store, task)) ?? {
+    [REQUEST_KEY]: toRequest(renderMessages(settings, benchmark, task), tools),
+    question: task.question,
+    expected_answer: task.answer,
+  };
+  const response = toResponse({
+    id: `resp_${benchmark.name}_${task.position}_${reply.repeat}`,
+    model: reply.servedModel ?? settings.model,
+    endedAt: reply.savedAt,
+    outcome: reply.outcome,
+    tools,
+    exchanged: exchangeOf(settings, saved),
+    usage: reply,
+  });
+  return { agent_ref: { type: 'responses_api_agents', name: `agent0_${benchmark.name}` }, ...row, response };
+}
+
+/** A run's scored samples as NeMo Gym's rollout rows. One without a verdict is left out, as it is no zero. */
+export async function* rolloutRows(store: Store, run: Run, only?: Filter): AsyncGenerator<object> {
+  let earlierTasks = 0;
+  for (const benchmark of run.settings.benchmarks) {
+    const episodes = savedEpisodes(store, run, benchmark);
+    for await (const { taskId, repeat, judgeAsked, judgeCorrect, correct } of readSamples(store, run, only, [
+      benchmark,
+    ])) {
+      const isRight = judgeAsked ? judgeCorrect : (correct ?? judgeCorrect);
+      if (isRight === null) continue;
+      let saved = (await episodes.next()).value;
+      while (saved && (saved.task.id !== taskId || saved.reply.repeat !== repeat))
+        saved = (await episodes.next()).value;
+      if (!saved) throw new Error(`Run "${run.id}" changed while it was being exported. Export it again.`);
+      const verification = JSON.parse(saved.reply.verification ?? 'null') as Verification | null;
+      yield {
+        ...(await rolloutRow(store, run, benchmark, saved)),
+        reward: verification?.reward ?? Number(isRight),
+        _ng_task_index: earlierTasks + saved.task.position,
+        _ng_rollout_index: repeat,
+      };
+    }
+    earlierTasks += benchmark.totalTasks;
+  }
+}

@@ -1,0 +1,61 @@
+import { randomUUID } from 'node:crypto';
+import type { Task } from '../benchmarks/types.ts';
+import type { ServerSettings } from '../benchmarks/world/settings.ts';
+import { checkedCall, parseObject, shortened } from '../benchmarks/world/tool-calls.ts';
+import { toolsOfTask } from '../benchmarks/world/tools.ts';
+import type { World } from '../benchmarks/world/types.ts';
+import { excerpt } from '../errors.ts';
+import type { Store } from '../store/store.ts';
+import { endingIn, storedRow, toResponse } from './responses.ts';
+import { Session } from './session.ts';
+
+/** Gym shows the model a tool's errors, a 500 included. These statuses say that the tool was never reached. */
+function isOutage(status: number): boolean {
+  return [401, 407, 408, 429, 502, 503, 504].includes(status) || (status >= 300 && status < 400);
+}
+
+/** Seeds a session on a resources server with the task's row, which only the server ever sees whole. */
+export async function openServerWorld(
+  store: Store,
+  server: ServerSettings,
+  task: Task,
+  signal: AbortSignal,
+): Promise<World> {
+  const session = new Session(server, signal);
+  const row = await storedRow(store, task);
+  const tools = toolsOfTask(task);
+  const expectSuccess = async (route: string, body: unknown): Promise<string> => {
+    const answer = await session.post(route, JSON.stringify(body));
+    if (answer.status >= 300) throw session.badStatus(route, answer);
+    return answer.text;
+  };
+  await expectSuccess('seed_session', row);
+
+  return {
+    tools,
+    call: (call) =>
+      checkedCall(tools, call, async (json) => {
+        const answer = await session.post(call.name, json);
+        if (isOutage(answer.status)) throw session.badStatus(call.name, answer);
+        return { status: answer.status < 300 ? 'ok' : 'error', limit: null, output: shortened(answer.text) };
+      }),
+    async verify(answer, exchanged) {
+      const response = toResponse({
+        id: `resp_${randomUUID()}`,
+        model: 'agent0-harness',
+        endedAt: Date.now(),
+        outcome: 'answered',
+        tools,
+        exchanged: endingIn(answer, exchanged),
+      });
+      const { reward, _ng_failure_class: failure } =
+        parseObject(await expectSuccess('verify', { ...row, response })) ?? {};
+      // A verifier whose judge is down still answers with a reward of 0.
+      if (failure) throw session.fault('verify', `could not verify: ${excerpt(JSON.stringify(failure), 80)}`);
+      if (typeof reward !== 'number' || !Number.isFinite(reward))
+        throw session.fault('verify', 'answered without a number as its "reward".');
+      return { reward, correct: reward >= server.passingReward, reason: `the server's reward is ${reward}` };
+    },
+    close: () => Promise.resolve(),
+  };
+}
