@@ -21,6 +21,7 @@ import { addResumeCommand } from './resume.ts';
 import { addRetryCommand } from './retry.ts';
 import { addRunsCommand } from './runs.ts';
 import { addScheduleCommand } from './schedule.ts';
+import { addSensitivityCommand } from './sensitivity.ts';
 import { addStatusCommand } from './status.ts';
 import { addTemporalCommand } from './temporal.ts';
 import { addUpCommand } from './up.ts';
@@ -31,6 +32,7 @@ const COMMANDS = [
   addEvalCommand,
   addCoevolveCommand,
   addGradeCommand,
+  addSensitivityCommand,
   addPythonCommand,
   addRunsCommand,
   addStatusCommand,

@@ -1,0 +1,44 @@
+import type { Command } from 'commander';
+import { excerpt } from '../errors.ts';
+import {
+  ENOUGH_HARNESSES,
+  harnessesOf,
+  type TaskSensitivity,
+  taskSensitivities,
+} from '../harness-search/method/sensitivity.ts';
+import { readScoreTable, type ScoreColumns } from '../harness-search/read-score-table.ts';
+import { type JsonOption, note, show, withExamples, withJson } from './output.ts';
+
+function formatSensitivities(tasks: TaskSensitivity[], harnesses: number): string {
+  const positive = tasks.filter(({ sensitivity }) => (sensitivity ?? 0) > 0).length;
+  const lines = tasks.map(({ task, sensitivity, difficulty }) =>
+    [(sensitivity?.toFixed(3) ?? '-').padStart(11), difficulty.toFixed(3).padStart(10), excerpt(task, 80)].join('  '),
+  );
+  const summary = `${positive} of ${tasks.length} tasks have a positive sensitivity, over ${harnesses} harnesses`;
+  return ['sensitivity  difficulty  task', ...lines, '', summary].join('\n');
+}
+
+async function sensitivity(file: string, options: JsonOption & ScoreColumns): Promise<void> {
+  const table = await readScoreTable(file, options);
+  const tasks = taskSensitivities(table);
+  const harnesses = harnessesOf(table).length;
+  if (harnesses < ENOUGH_HARNESSES) {
+    note(`warning: a correlation over ${harnesses} harnesses is mostly chance. Use at least ${ENOUGH_HARNESSES}.`);
+  }
+  show(options, tasks, () => formatSensitivities(tasks, harnesses));
+}
+
+export function addSensitivityCommand(program: Command): void {
+  const command = program
+    .command('sensitivity')
+    .description('find the tasks that tell good harnesses from bad ones, with no server and no model')
+    .argument('<file>', 'JSONL, JSON, CSV or TSV rows of harness, task and score (0 to 1); - for standard input')
+    .option('--harness-column <name>', 'the column of harnesses')
+    .option('--task-column <name>', 'the column of tasks')
+    .option('--score-column <name>', 'the column of scores');
+  withExamples(
+    withJson(command).action(sensitivity),
+    'agent0 sensitivity scores.csv',
+    'agent0 sensitivity results.jsonl --score-column reward --json',
+  );
+}
