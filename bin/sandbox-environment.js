@@ -6,8 +6,18 @@ const toolchain = require('./toolchain.js');
 const { virtualEnvironment } = require('./virtual-environment.js');
 
 const PRINT_LAYOUT = `
-import json, os, sys, sysconfig
-print(json.dumps({"python": os.path.realpath(sys.executable), "prefix": sys.base_prefix, "packages": sysconfig.get_path("purelib")}))`;
+import json, os, site, sys, sysconfig
+print(json.dumps({
+  "python": os.path.realpath(sys.executable),
+  "prefix": sys.base_prefix,
+  "library": sysconfig.get_config_var("INSTSONAME"),
+  "packages": sysconfig.get_path("purelib"),
+  "otherPackages": [
+    os.path.relpath(path, sys.base_prefix)
+    for path in site.getsitepackages([sys.base_prefix])
+    if os.path.isdir(path) and not os.path.islink(path)
+  ],
+}))`;
 
 try {
   process.umask(0o022); // root's programs run as another user, who has to read all this

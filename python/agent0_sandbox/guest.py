@@ -6,6 +6,7 @@ import os
 import select
 import site
 import time
+from contextlib import closing
 from typing import Any
 
 from . import confinement, entry, folders, linux, usage, wire
@@ -27,6 +28,11 @@ class Visit(Call):
         self.is_waiting = False
 
     def _watch(self) -> int:
+        # A descriptor that was sent down the channel, and is still in it, would keep an output from ending.
+        with closing(self.channel), closing(self.far_end):
+            return self._relay()
+
+    def _relay(self) -> int:
         clock = OwnClock(self.pid)
         ended = linux.pidfd_open(self.pid)
         channel = self.channel.fileno()
@@ -67,7 +73,10 @@ class Visit(Call):
 
     def _hear(self) -> bool:
         """True once the request is whole, or long enough for the owner to refuse, or cut off."""
-        chunk = self.channel.recv(1 << 18)
+        try:
+            chunk = self.channel.recv(1 << 18)
+        except BlockingIOError:  # out-of-band data
+            return False
         self.question += chunk
         return not chunk or b"\n" in chunk or len(self.question) > self.most_request_bytes
 

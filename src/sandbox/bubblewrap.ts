@@ -7,7 +7,17 @@ const NOBODY = '65534';
 /** Not all of /usr: applications and their secrets are often put in /usr/src or /usr/local. */
 const SYSTEM = ['/bin', '/lib', '/lib64', '/usr/bin', '/usr/lib', '/usr/lib64', '/usr/share/zoneinfo'];
 const LINKS_TO_SYSTEM = ['/etc/alternatives', '/etc/ld.so.cache'];
-const FOLDERS = ['/usr', '/usr/share', '/etc', '/dev', '/opt', '/opt/python', '/opt/python/bin', '/opt/runner'];
+const FOLDERS = [
+  '/usr',
+  '/usr/share',
+  '/etc',
+  '/dev',
+  '/opt',
+  '/opt/python',
+  '/opt/python/bin',
+  '/opt/libpython',
+  '/opt/runner',
+];
 const MOUNT_POINTS = ['/tmp', '/workspace', '/harness', '/checks'];
 const DEVICES = ['/dev/null', '/dev/zero', '/dev/random', '/dev/urandom'];
 
@@ -16,7 +26,7 @@ const VARIABLES = {
   HOME: '/tmp',
   USER: 'nobody',
   LANG: 'C.UTF-8',
-  LD_LIBRARY_PATH: '/opt/python/lib',
+  LD_LIBRARY_PATH: '/opt/libpython', // alone, or bash would load conda's copies of the system's libraries
   PYTHONHOME: '/opt/python',
   PYTHONPATH: '/opt/runner:/opt/packages',
   PYTHONUTF8: '1',
@@ -33,6 +43,13 @@ function identity(): string[] {
     : ['--unshare-user', '--uid', NOBODY, '--gid', NOBODY];
 }
 
+/** The user's own packages may hold secrets, and would make a score depend on the machine. */
+function hiddenPackages({ prefix, otherPackages }: SandboxTools): string[] {
+  const shown = otherPackages.filter((folder) => /^lib(64)?\//.test(folder));
+  const roots = prefix === '/usr' ? ['/opt/python', '/usr'] : ['/opt/python'];
+  return roots.flatMap((root) => shown.map((folder) => join(root, folder)));
+}
+
 /** The arguments that start an interpreter on a module and its arguments. They are all that it can see of this machine. */
 export function bubblewrapArguments(tools: SandboxTools, module: readonly string[]): string[] {
   return [
@@ -43,6 +60,8 @@ export function bubblewrapArguments(tools: SandboxTools, module: readonly string
     [...SYSTEM, ...LINKS_TO_SYSTEM].flatMap((path) => ['--ro-bind-try', path, path]),
     ['lib', 'lib64'].flatMap((folder) => ['--ro-bind-try', join(tools.prefix, folder), `/opt/python/${folder}`]),
     ['--ro-bind', tools.python, '/opt/python/bin/python3', '--symlink', 'python3', '/opt/python/bin/python'],
+    ['--symlink', `/opt/python/lib/${tools.library}`, `/opt/libpython/${tools.library}`],
+    hiddenPackages(tools).flatMap((folder) => ['--tmpfs', folder, '--remount-ro', folder]),
     ['--ro-bind', tools.packages, '/opt/packages'],
     ['--ro-bind', join(PACKAGE_ROOT, 'python/agent0_sandbox'), '/opt/runner/agent0_sandbox'],
     DEVICES.flatMap((device) => ['--dev-bind', device, device]),

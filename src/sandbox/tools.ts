@@ -10,7 +10,11 @@ export interface SandboxTools {
   python: string;
   /** The Python installation that holds the standard library. */
   prefix: string;
+  /** The file name of libpython, which the prefix need not have. */
+  library: string;
   packages: string;
+  /** Where, under the prefix, the user has installed packages of their own. */
+  otherPackages: string[];
 }
 
 export function noIsolation(reason: string): BadInput {

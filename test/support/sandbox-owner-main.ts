@@ -1,7 +1,10 @@
 // A process that owns a sandbox and runs what its parent sends it: node sandbox-owner-main.ts [USER_ID]
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../src/errors.ts';
+import { type GuestRequest, runGuest } from '../../src/sandbox/guest.ts';
 import { openSandbox } from '../../src/sandbox/open.ts';
-import type { SandboxLimits } from '../../src/sandbox/types.ts';
+import { DEFAULT_LIMITS, type Files, type SandboxLimits } from '../../src/sandbox/types.ts';
+import { openWorkspace, type Workspace } from '../../src/sandbox/workspace.ts';
 
 if (process.argv[2]) {
   process.setgroups!([]);
@@ -10,9 +13,35 @@ if (process.argv[2]) {
 }
 
 const sandbox = openSandbox({ AGENT0_SANDBOX_CONCURRENCY: '1' });
-process.on('message', ({ code, limits }: { code: string; limits: SandboxLimits }) => {
-  sandbox.run(code, limits).then(
-    (execution) => process.send!(execution),
+const { signal } = new AbortController();
+let workspace: Workspace | undefined;
+
+/** The host answers each request with itself, after as many milliseconds as its arguments give. */
+async function echo(request: GuestRequest) {
+  await sleep(Number(request.arguments) || 0);
+  return { value: JSON.stringify(request), budget: {} };
+}
+
+const within = (limits: Partial<SandboxLimits> = {}) => ({ ...DEFAULT_LIMITS, ...limits });
+
+const abilities = {
+  run: (code: string, limits?: Partial<SandboxLimits>) => sandbox.run(code, within(limits)),
+  /** In place of the last one. */
+  open: async (files: Files = {}, limits?: Partial<SandboxLimits>) => {
+    await workspace?.close();
+    workspace = await openWorkspace(files, within(limits), signal);
+  },
+  shell: (command: string) => workspace!.run(command),
+  check: (command: string, files: Files) => workspace!.check(command, files),
+  close: async () => workspace?.close(),
+  guest: (source: string, limits?: Partial<SandboxLimits>) =>
+    runGuest({ 'harness.py': source }, { messages: [], tools: [], budget: {} }, echo, within(limits), signal),
+};
+export type Abilities = typeof abilities;
+
+process.on('message', ({ name, args }: { name: keyof Abilities; args: unknown[] }) => {
+  (abilities[name] as (...args: unknown[]) => Promise<unknown>)(...args).then(
+    (value) => process.send!({ value }),
     (error) => process.send!({ thrown: messageOf(error) }),
   );
 });

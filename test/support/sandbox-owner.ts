@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { PACKAGE_ROOT } from '../../src/config/environment.ts';
 import { toolchain } from '../../src/runtime/toolchain.ts';
 import { provisionTools } from '../../src/sandbox/tools.ts';
-import { DEFAULT_LIMITS, type Execution, type SandboxLimits } from '../../src/sandbox/types.ts';
+import type { Abilities } from './sandbox-owner-main.ts';
 
 export const isRoot = process.getuid?.() === 0;
 const ORDINARY_USER = '43210';
@@ -34,13 +34,22 @@ export async function startOwner(user: 'root' | 'an ordinary user', variables: R
     env: { ...process.env, ...variables },
   });
   const [{ pid, uid }] = (await once(child, 'message')) as [{ pid: number; uid: number }];
+  const ability = <Name extends keyof Abilities>(name: Name) =>
+    (async (...args: unknown[]) => {
+      child.send({ name, args });
+      const [{ value, thrown }] = (await once(child, 'message')) as [{ value?: unknown; thrown?: string }];
+      if (thrown) throw new Error(thrown);
+      return value;
+    }) as Abilities[Name];
   return {
     pid,
     uid,
-    run: async (code: string, limits: Partial<SandboxLimits> = {}) => {
-      child.send({ code, limits: { ...DEFAULT_LIMITS, ...limits } });
-      return (await once(child, 'message'))[0] as Execution;
-    },
+    run: ability('run'),
+    open: ability('open'),
+    shell: ability('shell'),
+    check: ability('check'),
+    close: ability('close'),
+    guest: ability('guest'),
     stop: () => (child.connected ? child.disconnect() : undefined),
   };
 }
