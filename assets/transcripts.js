@@ -14,10 +14,11 @@ const LABELS = {
   truncated: 'Truncated',
   'no-answer': 'No answer found',
   refused: 'Refused',
+  crashed: 'Harness crashed',
   overflow: 'Over the context',
   errored: 'Errored',
-  'used-tool': 'Used Python',
-  'tool-error': 'Program failed',
+  'used-tool': 'Used a tool',
+  'tool-error': 'Tool failed',
   'graders-differ': 'Graders differ',
   'judge-differs': 'Judge differs',
   'judge-errored': 'Judge errored',
@@ -84,18 +85,21 @@ function verdicts(sample) {
 }
 
 /** @param {NonNullable<Sample['turns']>[number]} turn @param {number} index @returns {HTMLElement[]} */
-function turnParts({ text, reasoning, calls }, index) {
+function turnParts({ given = [], text, reasoning, calls }, index) {
   return [
+    ...given.flatMap(({ role, content }) => passage(`From the harness, as ${role}`, content)),
     ...passage(`Reasoning in turn ${index + 1}`, reasoning ?? undefined),
     ...(text || calls.length === 0 ? passage(`Turn ${index + 1}`, text) : []),
-    ...calls.flatMap(({ code, output = 'It has not run yet.', status = 'ok', limit }) => [
-      element('h4', '', 'Program'),
+    ...calls.flatMap(({ code, tool = 'python', output = 'It has not run yet.', status = 'ok', limit }) => [
+      element('h4', '', tool === 'python' ? 'Program' : `Call of ${tool}`),
       element('pre', 'passage program', code),
       element(
         'h4',
         '',
         'Output',
-        ...(status === 'ok' ? [] : [element('span', 'badge tool-error', limit ? `${limit} limit` : status)]),
+        ...(status === 'ok' || status === 'kept'
+          ? []
+          : [element('span', 'badge tool-error', limit ? `${limit} limit` : status)]),
       ),
       element('pre', 'passage output', output),
     ]),
@@ -129,6 +133,7 @@ function showDetail() {
       ...passage('Reasoning', sample.reasoning),
       ...passage('Reply', sample.response),
     ]),
+    ...(sample.turns?.some(({ given }) => given) ? passage("The harness's answer", sample.response) : []),
   );
   byId('detail').scrollTop = 0;
 }

@@ -2,6 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { BadInput } from '../errors.ts';
 import { answerJob } from '../rollout/answer-job.ts';
 import { Caller } from '../rollout/caller.ts';
+import { checkHarness, harnessJob } from '../rollout/harness-job.ts';
+import type { Job } from '../rollout/job.ts';
 import { judgeJob } from '../rollout/judge-job.ts';
 import type { Access, ModelAccess } from '../rollout/model-access.ts';
 import { preflight } from '../rollout/preflight.ts';
@@ -10,7 +12,7 @@ import { Round } from '../rollout/round.ts';
 import { targetOf } from '../rollout/target.ts';
 import { INTERRUPTED } from '../runs/liveness.ts';
 import { hasResults } from '../runs/settings.ts';
-import type { ModelRole } from '../runs/types.ts';
+import type { ModelRole, Shard } from '../runs/types.ts';
 import type { Presence } from '../runtime/presence.ts';
 import type { Store } from '../store/store.ts';
 import { activity, type Attempt } from './attempt.ts';
@@ -18,7 +20,12 @@ import { ProgressReporter } from './progress-reporter.ts';
 import type { ShardReference } from './runs.ts';
 
 const PREFLIGHT = 'preflight';
-const JOBS = { model: answerJob, judge: judgeJob };
+
+function jobFor(caller: Caller, shard: Shard): Job {
+  const { run, target } = caller.options;
+  if (target.role === 'judge') return judgeJob(caller, shard);
+  return (run.settings.harness ? harnessJob : answerJob)(caller, shard);
+}
 
 export interface ModelActivities {
   preflight: (input: { runId: string; role: ModelRole; acceptModelChange: boolean }) => Promise<RoundEnd>;
@@ -92,7 +99,7 @@ export function createModelActivities({ store, models, presence }: ModelDependen
       await predecessor?.catch(() => {}); // its replies are on their way, so asking again would pay twice
       await store.ledger.writeOff(runId, { holder: shard });
       return withCaller({ runId, role, holder: shard, attempt, holdsLease }, async (caller, access, reporter) => {
-        const round = new Round(caller, JOBS[role](caller, await store.shards.get(runId, shard)), access.lane);
+        const round = new Round(caller, jobFor(caller, await store.shards.get(runId, shard)), access.lane);
         reporter.watch(() => ({
           saved: round.saved,
           total: round.total,
@@ -113,6 +120,11 @@ export function createModelActivities({ store, models, presence }: ModelDependen
       await store.ledger.writeOff(runId, { holder: PREFLIGHT });
       const holder = { runId, role, holder: PREFLIGHT, attempt, holdsLease: async () => true };
       return withCaller(holder, async (caller, { lane, governor }, reporter) => {
+        const { run, stop } = caller.options;
+        if (role === 'model' && run.settings.harness) {
+          reporter.watch(() => ({ waitingFor: 'the sandbox to load the harness' }));
+          await checkHarness(store, run.settings.harness, stop.signal);
+        }
         reporter.watch(() => ({ waitingFor: governor.waitingFor ?? `the ${role}'s reply to a test request` }));
         await preflight(caller, lane, acceptModelChange);
         lane.health.trust();

@@ -1,5 +1,5 @@
 import type { Task } from '../benchmarks/types.ts';
-import type { FunctionCall, ModelRequest, Reply } from '../models/types.ts';
+import type { FunctionCall, Message, ModelRequest, Reply } from '../models/types.ts';
 import type { Execution, SandboxLimits } from '../sandbox/types.ts';
 import type { AskedTask } from './direct.ts';
 
@@ -21,7 +21,8 @@ export interface ToolCall {
 }
 
 export interface ToolResult extends Pick<Execution, 'limit'> {
-  status: Execution['status'] | 'not-run';
+  /** `kept` is a call that a harness dealt with by itself. */
+  status: Execution['status'] | 'not-run' | 'kept';
   /** Exactly what the model is shown. */
   output: string;
 }
@@ -47,6 +48,8 @@ export interface Move {
 }
 
 export interface Turn extends Move, Pick<Reply, 'reasoning' | 'reasoningField'> {
+  /** What a harness added to the prompt since the last turn. */
+  given?: Message[];
   /** One for each call. Null until they have run. */
   results: ToolResult[] | null;
 }

@@ -44,6 +44,7 @@ const UNANSWERED: Record<Exclude<Outcome, 'answered'>, string> = {
   truncated: 'cut off at the token cap',
   overflow: 'the prompt does not fit the context',
   refused: 'refused',
+  crashed: 'the harness crashed',
 };
 
 export function unanswered(outcome: Exclude<Outcome, 'answered'>): Verdict {

@@ -53,8 +53,11 @@ export function withEvalOptions(command: Command): Command {
     .option('--api <api>', 'chat (default), or completions for a base model')
     .option(
       '--agent <agent>',
-      'direct (default): one call for each sample; python: the model may run programs in a sandbox',
+      'direct (default): one call; python: the model may run programs; or a harness: seed (default in an environment), reference, or a folder',
     )
+    .option('--max-steps <n>', "model calls in a harness's episode (default: 300)", toNumber)
+    .option('--episode-tokens <n>', 'prompt and reply tokens in such an episode (default: 5000000)', toNumber)
+    .option('--episode-timeout <duration>', 'time for its model calls and tools (default: 1h)')
     .option(
       '--tool-format <format>',
       "fenced (default) for code in Markdown fences, or native for the endpoint's function calling",

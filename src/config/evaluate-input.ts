@@ -39,6 +39,8 @@ const datasetLayout = {
 /** Flags that act in the command's own terminal or folder, which a workflow does not have. */
 export const COMMAND_ONLY = new Set(['json', 'detach', 'dryRun', 'monitor', 'promote', 'workDir', 'acceptModelChange']);
 
+const AGENT_ERROR = 'must be direct, python, or the name or folder of a harness';
+
 export const evaluateFields = {
   suite: name,
   benchmark: name,
@@ -48,7 +50,10 @@ export const evaluateFields = {
   model: name,
   endpoint: name,
   baseUrl,
-  agent: z.enum(['direct', 'python'], { error: 'must be "direct" or "python"' }),
+  agent: z.string({ error: AGENT_ERROR }).min(1, { error: AGENT_ERROR }),
+  maxSteps: wholeNumber(1, 10_000),
+  episodeTokens: wholeNumber(1, 1e9),
+  episodeTimeout: duration,
   toolFormat: z.enum(['fenced', 'native'], { error: 'must be "fenced" or "native"' }),
   maxToolCalls: wholeNumber(1, 50),
   toolTimeout: duration.refine((text) => !(toMilliseconds(text) > 600_000), { error: 'must be at most 10m' }),

@@ -52,8 +52,8 @@ export interface Served {
   fingerprint: string | null;
 }
 
-/** How a call ended for the model. A fault of the infrastructure is none of these. */
-export type Outcome = 'answered' | 'truncated' | 'overflow' | 'refused';
+/** How a call or an episode ended; only a harness can crash. A fault of the infrastructure is none of these. */
+export type Outcome = 'answered' | 'truncated' | 'overflow' | 'refused' | 'crashed';
 
 export interface Reply {
   outcome: Outcome;

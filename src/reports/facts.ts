@@ -16,9 +16,14 @@ export function cautionsOf({ status, reason, progress, results, warnings }: RunS
   return [...(status === 'completed' ? [] : [unfinished.trim()]), ...subsets, ...warnings];
 }
 
+function describeAgent({ agent, tool, harness }: Manifest): string {
+  if (harness) return `harness ${harness.name} (${harness.hash.slice(0, 12)}, up to ${harness.budget.steps} steps)`;
+  return tool ? `${agent} (${tool.format}, up to ${tool.maxCalls} calls)` : agent;
+}
+
 /** How the run was made and what it used. */
 export function factsTable({ runId, status, createdAt, usage }: RunSummary, manifest: Manifest): TextTable {
-  const { model, agent, tool, protocol, scores, version, commit, uncommittedChanges, benchmarks } = manifest;
+  const { model, protocol, scores, version, commit, uncommittedChanges, benchmarks } = manifest;
   const served = [...new Set(model.served.flatMap((backEnd) => backEnd.model ?? []))].join(', ');
   const source = commit ? `, commit ${commit.slice(0, 12)}${uncommittedChanges ? ' with changes' : ''}` : '';
   return {
@@ -28,7 +33,7 @@ export function factsTable({ runId, status, createdAt, usage }: RunSummary, mani
       ['Run', `${runId} (${status})`],
       ['Started', `${createdAt.slice(0, 16).replace('T', ' ')} UTC`],
       ['Model', served && served !== model.requested ? `${model.requested}, served as ${served}` : model.requested],
-      ['Agent and protocol', `${agent}${tool ? ` (${tool.format}, up to ${tool.maxCalls} calls)` : ''}, ${protocol}`],
+      ['Agent and protocol', `${describeAgent(manifest)}, ${protocol}`],
       ...benchmarks.map(({ name, sampling, dataset }) => [
         name,
         [

@@ -31,6 +31,7 @@ export function describeCounts(result: BenchmarkResult): string {
     `${result.truncated} truncated${result.truncated > 0 ? ` (${((100 * result.truncated) / result.samples).toFixed(1)}%)` : ''}`,
     ...ifAny(result.overflowed, 'over the context'),
     ...ifAny(result.refused, 'refused'),
+    ...ifAny(result.crashed, 'crashed'),
     ...ifAny(result.noAnswer, 'with no answer found'),
     ...ifAny(result.missing, 'missing from the score'),
   ].join(', ');

@@ -27,7 +27,9 @@ function shorten(text: string, most: number): string {
 
 function toShown(sample: Sample, { characters }: ReportLimits): ShownSample {
   // A fenced program is shown once, with its output.
-  const turns = sample.turns?.map((turn) => (turn.calls.length > 0 ? { ...turn, text: proseOf([turn.text]) } : turn));
+  const turns = sample.turns?.map((turn) =>
+    turn.calls.some(({ tool }) => !tool) ? { ...turn, text: proseOf([turn.text]) } : turn,
+  );
   const shown = JSON.stringify({ ...sample, turns }, (_, value: unknown) =>
     typeof value === 'string' ? shorten(value, characters) : (value ?? undefined),
   );

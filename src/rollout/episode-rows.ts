@@ -1,5 +1,7 @@
 import { proseOf } from '../agents/fences.ts';
+import type { Played } from '../agents/harness/host.ts';
 import type { Move } from '../agents/types.ts';
+import type { Price } from '../models/prices.ts';
 import { sumOf } from '../stats/sums.ts';
 import type { Received, StoredReply } from '../store/episodes.ts';
 import type { EpisodeKey } from '../store/tables.ts';
@@ -31,6 +33,23 @@ export function replyRow(key: EpisodeKey, { reply, charge, latencyMs, receivedAt
   };
 }
 
+type Totals = Pick<
+  StoredReply,
+  'promptTokens' | 'completionTokens' | 'costUsd' | 'latencyMs' | 'toolCalls' | 'toolErrors'
+>;
+
+function totalsOf(turns: StoredTurn[], isPriced: boolean): Totals {
+  const results = turns.flatMap((each) => each.results!).filter(({ status }) => status !== 'kept');
+  return {
+    promptTokens: sumOf(turns, (each) => each.promptTokens),
+    completionTokens: sumOf(turns, (each) => each.completionTokens),
+    costUsd: isPriced ? sumOf(turns, (each) => each.costUsd ?? 0) : null,
+    latencyMs: sumOf(turns, (each) => each.latencyMs),
+    toolCalls: results.length,
+    toolErrors: results.filter(({ status }) => status !== 'ok').length,
+  };
+}
+
 /** A turn, and with the last one the episode's totals and the text to be graded. */
 export function turnRows(
   key: EpisodeKey,
@@ -57,17 +76,48 @@ export function turnRows(
   if (move.calls.length > 0) return { turn };
 
   const turns = [...earlier, turn];
-  const results = earlier.flatMap((each) => each.results!);
   const reply: StoredReply = {
     ...last,
     content: hasTool ? proseOf(turns.map(({ text }) => text)) : last.content,
-    promptTokens: sumOf(turns, (each) => each.promptTokens),
-    completionTokens: sumOf(turns, (each) => each.completionTokens),
-    costUsd: costUsd === null ? null : sumOf(turns, (each) => each.costUsd ?? 0),
-    latencyMs: sumOf(turns, (each) => each.latencyMs),
-    toolCalls: results.length,
-    toolErrors: results.filter(({ status }) => status !== 'ok').length,
+    ...totalsOf(turns, costUsd !== null),
     outOfCalls: move.outOfCalls ? 1 : 0,
   };
   return { turn, reply };
+}
+
+/** A harness's whole episode. It may have made no model call at all. */
+export function playedRows(
+  key: EpisodeKey,
+  { steps, outcome, answer, verification }: Played<Received>,
+  price: Price | null,
+): { turns: StoredTurn[]; reply: StoredReply } {
+  const savedAt = Date.now();
+  const turns = steps.map(({ paid, ...step }, turn): StoredTurn => ({
+    ...key,
+    ...step,
+    turn,
+    promptTokens: paid?.reply.usage.promptTokens ?? 0,
+    completionTokens: paid?.reply.usage.completionTokens ?? 0,
+    costUsd: paid?.charge.costUsd ?? null,
+    latencyMs: paid?.latencyMs ?? 0,
+    savedAt: paid?.receivedAt ?? savedAt,
+  }));
+  const served = steps.at(-1)?.paid?.reply.served;
+  const reply: StoredReply = {
+    ...key,
+    ...totalsOf(turns, price !== null),
+    outcome,
+    content: answer,
+    reasoning: null,
+    reasoningField: null,
+    finishReason: null,
+    detail: null,
+    servedModel: served?.model ?? null,
+    provider: served?.provider ?? null,
+    fingerprint: served?.fingerprint ?? null,
+    savedAt,
+    outOfCalls: 0,
+    verification: verification && JSON.stringify(verification),
+  };
+  return { turns, reply };
 }

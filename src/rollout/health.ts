@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { FaultKind } from '../models/types.ts';
-import type { Caller } from './caller.ts';
+import type { Caller, Sent } from './caller.ts';
 import { outage, PROBE_TOKENS, probeRequest, sendProbe } from './probe.ts';
 import { Interruption } from './round-end.ts';
 import { describeModelChange } from './served-model.ts';
@@ -11,7 +11,19 @@ const VERDICT_SHARED_FOR_MS = 500;
 /** Refusals of the probe itself, which only a working endpoint gives. */
 const SIGNS_OF_LIFE = new Set<FaultKind>(['rejected', 'filtered', 'overflow', 'token-field']);
 
-/** Asks the endpoint for one word. Throws if it is down, or if another model answers than did before. */
+function askForAWord(caller: Caller): Promise<Sent> {
+  const { target } = caller.options;
+  const adaptations = { ...target.preflight?.adaptations, maxTokens: PROBE_TOKENS };
+  return sendProbe(caller, probeRequest(target, target.samplings[0]!, adaptations));
+}
+
+/** Throws unless the endpoint answers a request that is known to be well formed. */
+export async function requireAnswer(caller: Caller): Promise<void> {
+  const { fault } = await askForAWord(caller);
+  if (fault) throw outage(caller, fault);
+}
+
+/** Throws if it is down, or if another model answers than did before. */
 export async function checkEndpoint(caller: Caller, acceptModelChange = false): Promise<void> {
   const { store, run, target, client } = caller.options;
   if (target.training) {
@@ -20,8 +32,7 @@ export async function checkEndpoint(caller: Caller, acceptModelChange = false): 
     if (fault) throw outage(caller, fault);
     return;
   }
-  const adaptations = { ...target.preflight?.adaptations, maxTokens: PROBE_TOKENS };
-  const { reply, fault } = await sendProbe(caller, probeRequest(target, target.samplings[0]!, adaptations));
+  const { reply, fault } = await askForAWord(caller);
   if (fault && !SIGNS_OF_LIFE.has(fault.kind)) throw outage(caller, fault);
   if (!reply || !target.preflight) return;
 

@@ -15,16 +15,27 @@ export interface Episode {
   turns: StoredTurn[];
 }
 
+/** One call: what it says and where its reply goes. */
+export interface Exchange {
+  request(): Promise<ModelRequest> | ModelRequest;
+  /** Saves the reply with its charge. Returns a fault if the reply is of no use. */
+  save(received: Received, request: ModelRequest): Promise<Fault | undefined>;
+}
+
+/** Makes a call, through passing faults. Returns the fault, or nothing once the reply is saved. */
+export type Ask = (exchange: Exchange) => Promise<Fault | undefined>;
+
 /** The calls that a shard needs of one model. A Round makes them; the job knows what they say and where they go. */
-export interface Job {
+export type Job = {
   /** What a failed call is called in messages. */
   noun: string;
   missing(): Promise<Episode[]>;
-  request(episode: Episode): Promise<ModelRequest> | ModelRequest;
-  /** Saves the reply with its charge. Returns a fault if the reply is of no use. */
-  save(episode: Episode, received: Received, request: ModelRequest): Promise<Fault | undefined>;
   saveFailures(failures: (EpisodeKey & { message: string })[]): Promise<void>;
-}
+} & (
+  | { exchange(episode: Episode): Exchange }
+  /** An episode with state makes all its calls in one go. */
+  | { play(episode: Episode, ask: Ask): Promise<Fault | undefined> }
+);
 
 export async function tasksOf(
   store: Store,
@@ -35,4 +46,25 @@ export async function tasksOf(
   const tasks = await store.datasets.tasks(dataset, firstTask, taskCount);
   if (tasks.length !== taskCount) throw new Error(`The store holds only part of data set ${dataset}`);
   return tasks;
+}
+
+/** Each with those of `begun` that are its own. */
+export async function unfinishedEpisodes(
+  store: Store,
+  run: Run,
+  shard: Shard,
+  begun: StoredTurn[] = [],
+): Promise<Episode[]> {
+  const { name: benchmark, repeats } = settingsOf(run.settings, shard.benchmark);
+  const indexOf = ({ task, repeat }: { task: number; repeat: number }): number => task * repeats + repeat;
+  const finished = new Set((await store.episodes.finished(run.id, shard)).map(indexOf));
+  const turns = Map.groupBy(begun, indexOf);
+  return (await tasksOf(store, run, shard))
+    .flatMap((task) =>
+      Array.from({ length: repeats }, (_, repeat) => {
+        const key = { runId: run.id, benchmark, task: task.rank, repeat };
+        return { task, key, turns: turns.get(indexOf(key)) ?? [] };
+      }),
+    )
+    .filter(({ key }) => !finished.has(indexOf(key)));
 }

@@ -15,25 +15,27 @@ export function judgeJob({ options: { store, run } }: Caller, shard: Shard): Job
       const keys = await store.judgements.missing(run, judge, shard);
       return keys.map((key) => ({ key, task: tasks[key.task - shard.firstTask]!, turns: [] }));
     },
-    async request({ key, task }) {
-      return {
-        model: judge.model,
-        prompt: judgePrompt(task, rubric, await store.episodes.content(key)),
-        sampling: JUDGE_SAMPLING,
-      };
-    },
-    async save({ key }, { reply, charge }) {
-      const verdict = readVerdict(reply);
-      await store.judgements.save(
-        { ...key, correct: verdict === null ? null : verdict ? 1 : 0, explanation: reply.content },
-        charge,
-      );
-      if (verdict !== null) return undefined;
-      return {
-        kind: 'rejected',
-        message: `the judge gave no verdict${reply.outcome === 'answered' ? '' : `: ${reply.outcome}`}`,
-      };
-    },
+    exchange: ({ key, task }) => ({
+      async request() {
+        return {
+          model: judge.model,
+          prompt: judgePrompt(task, rubric, await store.episodes.content(key)),
+          sampling: JUDGE_SAMPLING,
+        };
+      },
+      async save({ reply, charge }) {
+        const verdict = readVerdict(reply);
+        await store.judgements.save(
+          { ...key, correct: verdict === null ? null : verdict ? 1 : 0, explanation: reply.content },
+          charge,
+        );
+        if (verdict !== null) return undefined;
+        return {
+          kind: 'rejected',
+          message: `the judge gave no verdict${reply.outcome === 'answered' ? '' : `: ${reply.outcome}`}`,
+        };
+      },
+    }),
     async saveFailures(failures) {
       for (const { message, ...key } of failures)
         await store.judgements.save({ ...key, correct: null, explanation: message });

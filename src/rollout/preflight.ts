@@ -16,7 +16,7 @@ const CAP_REFUSED = /max_(completion_|new_)?tokens/i;
 export async function preflight(caller: Caller, { slots }: Lane, acceptModelChange: boolean): Promise<void> {
   const { store, run, target, client, governor } = caller.options;
   governor.forgetLongHold();
-  if (hasResults(run) && target.preflight) return checkEndpoint(caller, acceptModelChange);
+  if ((hasResults(run) || run.parent) && target.preflight) return checkEndpoint(caller, acceptModelChange);
 
   const adaptations: Adaptations = {};
   const isLocal = target.endpoint === null;
@@ -108,8 +108,8 @@ async function explain(caller: Caller, fault: Fault): Promise<Error> {
       const advice =
         fault.kind === 'not-found'
           ? `Check the model's name, and that the URL (which usually ends in /v1) has the ${api} API.`
-          : target.tool?.format === 'native' && /tool/i.test(fault.message)
-            ? 'Turn on function calling in the server, or use --tool-format fenced.'
+          : target.toolFormat === 'native' && /tool/i.test(fault.message)
+            ? 'Turn on function calling in the server. Only --agent python can do without, with --tool-format fenced.'
             : 'Change or drop the setting that it names.';
       return new BadInput(`${where} refused a test request (${fault.message}). ${advice}`);
     }

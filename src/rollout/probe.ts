@@ -15,13 +15,13 @@ export const PROBE_TOKENS = 16;
 
 /** A request with the run's own parameters, and none of its tasks. */
 export function probeRequest(
-  { model, api, systemPrompt, tool }: Target,
+  { model, api, systemPrompt, toolFormat }: Target,
   sampling: Sampling,
   adaptations: Adaptations,
   text = 'Reply with the single word OK.',
 ): ModelRequest {
   const system: Message[] = systemPrompt ? [{ role: 'system', content: systemPrompt }] : [];
-  const toolFields = tool && (tool.format === 'native' ? { tools: [PYTHON_FUNCTION] } : { stop: [OUTPUT_FENCE] });
+  const toolFields = toolFormat && (toolFormat === 'native' ? { tools: [PYTHON_FUNCTION] } : { stop: [OUTPUT_FENCE] });
   const prompt: Prompt =
     api === 'chat'
       ? { api, messages: [...system, { role: 'user', content: text }], ...toolFields }

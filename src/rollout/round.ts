@@ -4,7 +4,8 @@ import { roomLeft } from '../models/faults.ts';
 import { declinedReply } from '../models/read-reply.ts';
 import type { Fault, FaultKind, ModelRequest, Reply } from '../models/types.ts';
 import type { Caller } from './caller.ts';
-import type { Episode, Job } from './job.ts';
+import { requireAnswer } from './health.ts';
+import type { Episode, Exchange, Job } from './job.ts';
 import type { Lane } from './lane.ts';
 import { warningsFor } from './reply-warnings.ts';
 import { Interruption, type RoundEnd } from './round-end.ts';
@@ -58,24 +59,49 @@ export class Round {
   }
 
   private async runEpisode(episode: Episode): Promise<void> {
+    const { job, lane } = this;
+    const fault = await ('play' in job
+      ? lane.slots(() => {
+          this.caller.options.stop.signal.throwIfAborted();
+          return job.play(episode, (exchange) => this.askInPlay(episode, exchange));
+        })
+      : this.ask(episode, job.exchange(episode), lane.slots));
+    if (fault) this.faults.set(episode, fault);
+    else this.saved++;
+  }
+
+  /** The episode already holds its slot. A refusal counts against its request only if the endpoint answers another. */
+  private async askInPlay(episode: Episode, exchange: Exchange): Promise<Fault | undefined> {
+    const fault = await this.ask(episode, exchange, (call) => call());
+    if (fault?.kind !== 'rejected') return fault;
+    await requireAnswer(this.caller);
+    this.faults.delete(episode);
+    return fault;
+  }
+
+  private async ask(
+    episode: Episode,
+    exchange: Exchange,
+    inSlot: (call: () => Promise<Fault | undefined>) => Promise<Fault | undefined>,
+  ): Promise<Fault | undefined> {
     const { signal } = this.caller.options.stop;
     for (let tries = 1; ; tries++) {
       // Only when it overflows with the context to itself is the prompt to blame.
       const alone = tries === TRIES_PER_ROUND && this.faults.get(episode)?.kind === 'shared-overflow';
-      const fault = await this.lane.slots(() => this.call(episode, alone));
-      if (!fault) return;
-      this.faults.set(episode, fault);
-      if (tries === TRIES_PER_ROUND || FINAL.has(fault.kind) || fault.kind === 'timeout') return;
+      const fault = await inSlot(() => this.call(exchange, alone));
+      if (fault) this.faults.set(episode, fault);
+      else this.faults.delete(episode);
+      if (!fault || tries === TRIES_PER_ROUND || FINAL.has(fault.kind) || fault.kind === 'timeout') return fault;
       await sleep(FIRST_BACKOFF_MS * 2 ** (tries - 1) * (0.5 + Math.random()), undefined, { signal });
     }
   }
 
-  /** Returns the fault, or nothing once the episode's reply is saved. */
-  private async call(episode: Episode, alone: boolean): Promise<Fault | undefined> {
+  /** Returns the fault, or nothing once the reply is saved. */
+  private async call(exchange: Exchange, alone: boolean): Promise<Fault | undefined> {
     const { run, target, stop } = this.caller.options;
     stop.signal.throwIfAborted();
     await this.lane.health.ensure(this.caller);
-    const request = adapt(await this.job.request(episode), target.preflight?.adaptations);
+    const request = adapt(await exchange.request(), target.preflight?.adaptations);
 
     let sent = await this.caller.send(request, alone);
     // The prompt fits and only our own default cap does not, which is no fault of the model's.
@@ -89,14 +115,10 @@ export class Round {
     const received = sent.fault
       ? { reply, charge: this.caller.chargeFor(reply.usage), latencyMs: 0, receivedAt: Date.now() }
       : sent;
-    const unusable = await this.caller.keep(async () => {
+    return this.caller.keep(async () => {
       if (sent.reply) await this.takeNotes(request, reply);
-      return this.job.save(episode, received, request);
+      return exchange.save(received, request);
     });
-    if (unusable) return unusable;
-    this.faults.delete(episode);
-    this.saved++;
-    return undefined;
   }
 
   private async takeNotes(request: ModelRequest, reply: Reply): Promise<void> {

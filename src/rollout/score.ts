@@ -2,6 +2,7 @@ import { setImmediate as yieldToCalls } from 'node:timers/promises';
 import { predictionOf } from '../benchmarks/opencompass/configs.ts';
 import { RULES, standardVerdict, unanswered } from '../benchmarks/rules.ts';
 import type { Task } from '../benchmarks/types.ts';
+import type { Verification } from '../benchmarks/world/types.ts';
 import { excerpt } from '../errors.ts';
 import { GRADER_VERSION, type Verdict } from '../grading/grade.ts';
 import { settingsOf } from '../runs/settings.ts';
@@ -13,10 +14,16 @@ import type { Store } from '../store/store.ts';
 
 const PAGE = 200;
 
-type Reply = Pick<StoredReply, 'outcome' | 'content' | 'reasoning'>;
+type Reply = Pick<StoredReply, 'outcome' | 'content' | 'reasoning' | 'verification'>;
 
 /** OpenCompass scores a truncated reply like any other. The standard verdict is kept beside its own. */
 function verdictsOf(run: Run, benchmark: BenchmarkSettings, task: Task, reply: Reply): [Score['scorer'], Verdict][] {
+  if (reply.verification) {
+    const { correct, reason } = JSON.parse(reply.verification) as Verification;
+    return [
+      ['rule', { correct, reason, decided: true, extracted: reply.outcome === 'answered' ? reply.content : null }],
+    ];
+  }
   if (run.settings.protocol === 'standard') return [['rule', standardVerdict(benchmark, task, reply)]];
   const { outcome } = reply;
   const hasText = outcome === 'answered' || outcome === 'truncated';

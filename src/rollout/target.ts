@@ -14,7 +14,8 @@ export interface Target {
   endpoint: EndpointReference | null;
   api: 'chat' | 'completions';
   systemPrompt: string | null;
-  tool: ToolSettings | null;
+  /** How it is offered tools, if it is. */
+  toolFormat?: ToolSettings['format'];
   training?: RunSettings['training'];
   /** Each distinct set of parameters that it will be sent. */
   samplings: Sampling[];
@@ -27,10 +28,10 @@ export interface Target {
 export function targetOf({ settings, limits, preflight, judgePreflight }: Run, role: ModelRole): Target {
   if (role === 'judge') {
     const { model, endpoint } = settings.judge!;
-    const how = { api: 'chat' as const, systemPrompt: null, tool: null, samplings: [JUDGE_SAMPLING], chosen: [] };
+    const how = { api: 'chat' as const, systemPrompt: null, samplings: [JUDGE_SAMPLING], chosen: [] };
     return { role, model, endpoint, ...how, price: limits.judgePrice, preflight: judgePreflight };
   }
-  const { model, endpoint, api, systemPrompt, tool, training, chosen, benchmarks } = settings;
+  const { model, endpoint, api, systemPrompt, tool, harness, training, chosen, benchmarks } = settings;
   const samplings = [...new Map(benchmarks.map(({ sampling }) => [JSON.stringify(sampling), sampling])).values()];
   return {
     role,
@@ -38,7 +39,7 @@ export function targetOf({ settings, limits, preflight, judgePreflight }: Run, r
     endpoint,
     api,
     systemPrompt,
-    tool,
+    toolFormat: harness ? 'native' : tool?.format,
     training,
     samplings,
     chosen,

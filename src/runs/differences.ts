@@ -11,7 +11,7 @@ function digest(examples: object | undefined): string | undefined {
 
 /** The settings that change results, under the names that users know them by. */
 function comparable(settings: RunSettings): Record<string, unknown> {
-  const { model, endpoint, api, agent, tool, protocol, systemPrompt, judge, averages, benchmarks } = settings;
+  const { model, endpoint, api, agent, tool, harness, protocol, systemPrompt, judge, averages, benchmarks } = settings;
   const each = (read: (benchmark: (typeof benchmarks)[number]) => unknown): unknown => {
     const values = benchmarks.map(read);
     return values.every((value) => isDeepStrictEqual(value, values[0])) ? values[0] : values;
@@ -26,6 +26,12 @@ function comparable(settings: RunSettings): Record<string, unknown> {
       'max-tool-calls': tool.maxCalls,
       'tool-timeout (ms)': tool.limits.timeoutMs,
       'tool-memory-mb': tool.limits.memoryMb,
+    }),
+    ...(harness && {
+      harness: harness.hash.slice(0, 12),
+      'max-steps': harness.budget.steps,
+      'episode-tokens': harness.budget.tokens,
+      'episode-timeout (ms)': harness.budget.timeMs,
     }),
     protocol,
     'system prompt': systemPrompt,

@@ -1,4 +1,5 @@
 import { renderPrompt } from '../agents/direct.ts';
+import type { EpisodeBudget } from '../agents/harness/types.ts';
 import { OUTPUT_CHARACTERS_SHOWN } from '../agents/tool.ts';
 import { costOf } from '../models/prices.ts';
 import { estimateTokens, promptText } from '../models/tokens.ts';
@@ -36,10 +37,21 @@ export interface DryRun {
   estimatedCostUsd: { typical: number; atCap: number } | null;
 }
 
+/** With every episode at its budget, as much of it in replies as their caps allow. */
+export function mostUsage(
+  { steps, tokens }: EpisodeBudget,
+  episodes: number,
+  oneStepAtCap: number,
+): Parameters<typeof costOf>[1] {
+  const completionTokens = Math.min(episodes * tokens, steps * oneStepAtCap);
+  return { promptTokens: episodes * tokens - completionTokens, completionTokens };
+}
+
 export async function dryRun(store: Store, { settings, limits: { price }, stored }: Plan): Promise<DryRun> {
   const requests = episodeCount(settings) - (stored?.saved ?? 0);
   const shareLeft = requests / episodeCount(settings);
-  const mostTurns = (settings.tool?.maxCalls ?? 0) + 1;
+  const { harness, tool } = settings;
+  const mostTurns = harness?.budget.steps ?? (tool?.maxCalls ?? 0) + 1;
   const tokens = { prompt: 0, typical: 0, atCap: 0 };
   const benchmarks: DryRun['benchmarks'] = [];
   let first: Pick<DryRun, 'prompt' | 'gold'> | undefined;
@@ -85,7 +97,12 @@ export async function dryRun(store: Store, { settings, limits: { price }, stored
     promptTokens,
     estimatedCostUsd: price && {
       typical: costOf(price, usageOver(Math.min(2, mostTurns), tokens.typical, 0)),
-      atCap: costOf(price, usageOver(mostTurns, tokens.atCap, estimateTokens(OUTPUT_CHARACTERS_SHOWN))),
+      atCap: costOf(
+        price,
+        harness
+          ? mostUsage(harness.budget, requests, tokens.atCap)
+          : usageOver(mostTurns, tokens.atCap, estimateTokens(OUTPUT_CHARACTERS_SHOWN)),
+      ),
     },
   };
 }

@@ -9,7 +9,10 @@ import type { Adaptations, Limits, Provenance } from './types.ts';
 export interface Manifest
   extends
     Provenance,
-    Pick<RunSettings, 'suite' | 'averages' | 'agent' | 'tool' | 'protocol' | 'judge' | 'systemPrompt' | 'benchmarks'> {
+    Pick<
+      RunSettings,
+      'suite' | 'averages' | 'agent' | 'tool' | 'harness' | 'protocol' | 'judge' | 'systemPrompt' | 'benchmarks'
+    > {
   format: 1;
   runId: string;
   createdAt: string;
@@ -24,7 +27,7 @@ export interface Manifest
 }
 
 export async function manifestOf(store: Store, run: Run): Promise<Manifest> {
-  const { model, endpoint, api, suite, averages, agent, tool, protocol, judge, systemPrompt, benchmarks } =
+  const { model, endpoint, api, suite, averages, agent, tool, harness, protocol, judge, systemPrompt, benchmarks } =
     run.settings;
   return {
     format: 1,
@@ -36,6 +39,7 @@ export async function manifestOf(store: Store, run: Run): Promise<Manifest> {
     averages,
     agent,
     tool,
+    harness,
     protocol,
     judge,
     systemPrompt,

@@ -12,7 +12,7 @@ import { requireBaseline, settleGate } from './gate.ts';
 import { readProvenance } from './provenance.ts';
 import { chooseJudge, chooseModel, episodeCount, hasResults, resolveSettings } from './settings.ts';
 import { splitIntoShards } from './sharding.ts';
-import { chooseAgent } from './tool-settings.ts';
+import { chooseAgent } from './agent-settings.ts';
 import type { RunSettings } from './settings-types.ts';
 import type { Limits } from './types.ts';
 
@@ -43,7 +43,6 @@ function overlay(stored: RunSettings, input: EvaluateInput): RunSettings {
     model: input.model ? target.model! : stored.model,
     endpoint: (input.baseUrl ?? input.endpoint) ? target.endpoint : stored.endpoint,
     judge: chooseJudge(input, stored.endpoint, {}) ?? stored.judge,
-    ...chooseAgent(input, stored),
     protocol: input.protocol ?? stored.protocol,
     api: input.api ?? stored.api,
     systemPrompt: input.systemPrompt ?? stored.systemPrompt,
@@ -114,7 +113,7 @@ export async function planRun(
   }
   const wanted = namesTasks(input)
     ? await resolveSettings(store, input, { AGENT0_EVAL_MODEL: stored.settings.model, ...environment })
-    : overlay(stored.settings, input);
+    : { ...overlay(stored.settings, input), ...(await chooseAgent(store, input, environment, stored.settings)) };
   // A run on the worker's default endpoint is known by the URL that this turned out to be.
   const reached = input.baseUrl && stored.preflight?.baseUrl;
   const changed = differences(

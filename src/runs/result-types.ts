@@ -67,6 +67,8 @@ export interface BenchmarkResult extends Scored {
   truncated: number;
   overflowed: number;
   refused: number;
+  /** Episodes whose harness raised an error. */
+  crashed: number;
   noAnswer: number;
   /** Beside a harmonic mean: the share of all samples that are right. */
   microAverage?: Scored;

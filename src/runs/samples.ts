@@ -1,5 +1,5 @@
 import type { ToolResult } from '../agents/types.ts';
-import type { Outcome } from '../models/types.ts';
+import type { Message, Outcome } from '../models/types.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import type { TaskRange } from '../store/repository.ts';
@@ -8,10 +8,12 @@ import { pagesOf } from './pages.ts';
 import type { BenchmarkSettings } from './settings-types.ts';
 
 export interface SampleTurn {
+  /** What a harness added to the prompt. */
+  given?: Message[];
   text: string;
   reasoning: string | null;
   /** A program that has yet to run has only its code. */
-  calls: ({ code: string } & Partial<ToolResult>)[];
+  calls: ({ code: string; tool?: string } & Partial<ToolResult>)[];
 }
 
 /** One episode with its task and every verdict on it: a row of an export. */
@@ -59,6 +61,7 @@ export const FILTERS = {
   truncated: ({ outcome }) => outcome === 'truncated',
   'no-answer': ({ outcome, correct, extracted }) => outcome === 'answered' && correct !== null && extracted === null,
   refused: ({ outcome }) => outcome === 'refused',
+  crashed: ({ outcome }) => outcome === 'crashed',
   overflow: ({ outcome }) => outcome === 'overflow',
   errored: ({ outcome }) => outcome === 'errored',
   'used-tool': ({ toolCalls }) => Boolean(toolCalls),
@@ -72,8 +75,9 @@ export type Filter = keyof typeof FILTERS;
 
 export const FILTER_NAMES = Object.keys(FILTERS) as Filter[];
 
-function toSampleTurn({ text, reasoning, calls, results }: StoredTurn): SampleTurn {
-  return { text, reasoning, calls: calls.map(({ code }, index) => ({ code, ...results?.[index] })) };
+function toSampleTurn({ given, text, reasoning, calls, results }: StoredTurn): SampleTurn {
+  const shown = calls.map(({ code, native }, index) => ({ code, tool: native?.function.name, ...results?.[index] }));
+  return { given, text, reasoning, calls: shown };
 }
 
 function byEpisode<Row extends { task: number; repeat: number }>(rows: Row[]): Map<string, Row> {
@@ -97,8 +101,11 @@ async function* readPage(
   const standards = byEpisode(await transcripts.scores(run, page, 'standard'));
   const judged = byEpisode(run.settings.judge ? await transcripts.verdicts(run, page, 'judge') : []);
   const judgements = byEpisode(await transcripts.judgements(run, page));
-  const { tool } = run.settings;
-  const turns = Map.groupBy(tool ? await store.turns.all(run.id, page) : [], ({ task, repeat }) => `${task}/${repeat}`);
+  const hasTurns = run.settings.agent !== 'direct';
+  const turns = Map.groupBy(
+    hasTurns ? await store.turns.all(run.id, page) : [],
+    ({ task, repeat }) => `${task}/${repeat}`,
+  );
 
   for (const task of await store.datasets.tasks(benchmark.dataset, page.firstTask, page.taskCount)) {
     for (let repeat = 0; repeat < benchmark.repeats; repeat++) {
@@ -135,9 +142,9 @@ async function* readPage(
         completionTokens: reply?.completionTokens ?? null,
         latencyMs: reply?.latencyMs ?? null,
         costUsd: reply?.costUsd ?? null,
-        toolCalls: tool && (reply?.toolCalls ?? null),
-        toolErrors: tool && (reply?.toolErrors ?? null),
-        turns: tool && (turns.get(key) ?? []).map(toSampleTurn),
+        toolCalls: hasTurns ? (reply?.toolCalls ?? null) : null,
+        toolErrors: hasTurns ? (reply?.toolErrors ?? null) : null,
+        turns: hasTurns ? (turns.get(key) ?? []).map(toSampleTurn) : null,
       };
     }
   }

@@ -73,6 +73,7 @@ async function resultOf(store: Store, run: Run, benchmark: BenchmarkSettings): P
     truncated: rule.total('truncated'),
     overflowed: rule.total('overflowed'),
     refused: rule.total('refused'),
+    crashed: rule.total('crashed'),
     noAnswer: judgeOnly ? 0 : rule.total('noAnswer'),
     ...rule.scored,
     ...(judgeOnly && inPercent(null)),
@@ -89,7 +90,7 @@ async function resultOf(store: Store, run: Run, benchmark: BenchmarkSettings): P
     const { scored } = await opinionOf(store, run, benchmark, 'standard');
     result.standard = { ...scored, disagreements: await store.results.disagreements(run, name) };
   }
-  if (run.settings.tool) result.tool = toolResults(await store.results.toolUse(run.id, name));
+  if (run.settings.agent !== 'direct') result.tool = toolResults(await store.results.toolUse(run.id, name));
   if (metric === 'harmonic-mean') result.microAverage = inPercent(estimateAccuracy(headline.clusters));
   if (repeats > 1) {
     const curve = (pass: typeof passAny): ScoredAtK[] =>

@@ -1,3 +1,4 @@
+import type { HarnessSettings } from '../agents/harness/types.ts';
 import type { ToolSettings } from '../agents/types.ts';
 import type { RuleName } from '../benchmarks/types.ts';
 import type { WorldSettings } from '../benchmarks/world/settings.ts';
@@ -50,8 +51,9 @@ export interface RunSettings {
   suite: string | null;
   /** The suite's averages: each is the plain mean of the named benchmarks and earlier averages. */
   averages: Record<string, string[]>;
-  agent: 'direct' | 'python';
+  agent: 'direct' | 'python' | 'harness';
   tool: ToolSettings | null;
+  harness?: HarnessSettings;
   protocol: 'standard' | 'opencompass';
   judge: JudgeSettings | null;
   model: string;

@@ -14,7 +14,7 @@ import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { resolveBenchmark } from './benchmark-settings.ts';
 import type { BenchmarkSettings, JudgeSettings, RunSettings } from './settings-types.ts';
-import { chooseAgent } from './tool-settings.ts';
+import { chooseAgent } from './agent-settings.ts';
 
 export const FIRST_RUN_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const DEFAULT_OPENAI_MODEL = 'gpt-4o-mini';
@@ -96,7 +96,8 @@ function select(input: EvaluateInput, environment: Environment): Selection {
 }
 
 function checkOpenCompass({ api, agent }: EvaluateInput, { definitions }: Selection): void {
-  if (agent === 'python') throw new BadInput('The opencompass protocol has no tool. Leave out --agent or --protocol.');
+  if (agent && agent !== 'direct')
+    throw new BadInput('The opencompass protocol has no tool. Leave out --agent or --protocol.');
   if (api === 'completions') throw new BadInput('The opencompass protocol uses the chat API. Leave out --api.');
   const other = definitions.find((definition) => 'data' in definition || !OPENCOMPASS_CONFIGS[definition.name]);
   if (other) {
@@ -113,7 +114,6 @@ export async function resolveSettings(
   environment: Environment,
 ): Promise<RunSettings> {
   const selection = select(input, environment);
-  const agent = chooseAgent(input);
   const { protocol = 'standard' } = input;
   if (protocol === 'opencompass') checkOpenCompass(input, selection);
   const { model, endpoint } = chooseModel(input, environment);
@@ -128,7 +128,7 @@ export async function resolveSettings(
   return {
     suite: input.suite ?? null,
     averages: selection.averages,
-    ...agent,
+    ...(await chooseAgent(store, input, environment, { benchmarks })),
     protocol,
     judge,
     model,

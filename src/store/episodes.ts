@@ -40,10 +40,10 @@ export class Episodes extends Repository {
     revision: number,
     shard: Shard,
     most: number,
-  ): Promise<Pick<StoredReply, keyof EpisodeKey | 'outcome' | 'content' | 'reasoning'>[]> {
+  ): Promise<Pick<StoredReply, keyof EpisodeKey | 'outcome' | 'content' | 'reasoning' | 'verification'>[]> {
     return this.db
       .selectFrom('replies')
-      .select(['runId', 'benchmark', 'task', 'repeat', 'outcome', 'content', 'reasoning'])
+      .select(['runId', 'benchmark', 'task', 'repeat', 'outcome', 'content', 'reasoning', 'verification'])
       .where(inRange(runId, shard))
       .where(
         sql<boolean>`not exists (select 1 from scores s where (s.run_id, s.benchmark, s.revision, s.scorer, s.task, s.repeat) =

@@ -109,6 +109,7 @@ async function format1(db: Database): Promise<void> {
     content: 'text',
     reasoning: 'text?',
   });
+  await createTable(db, 'drafts', [...episodeKey, 'request'], { ...episode, request: 'text', received: 'text' });
   await createTable(db, 'failures', episodeKey, { ...episode, message: 'text' });
   await createTable(db, 'scores', ['runId', 'benchmark', 'revision', 'scorer', 'task', 'repeat'], {
     ...episode,

@@ -12,7 +12,7 @@ export interface TaskTally {
   tasks: number;
 }
 
-const COUNTS = ['truncated', 'overflowed', 'refused', 'noAnswer', 'asked', 'unjudged'] as const;
+const COUNTS = ['truncated', 'overflowed', 'refused', 'crashed', 'noAnswer', 'asked', 'unjudged'] as const;
 
 /** With the totals of those tasks' samples. */
 export type CountedTally = TaskTally & Record<(typeof COUNTS)[number], number>;
@@ -45,6 +45,7 @@ export class Results extends Repository {
         countWhere(sql`outcome = 'truncated'`).as('truncated'),
         countWhere(sql`outcome = 'overflow'`).as('overflowed'),
         countWhere(sql`outcome = 'refused'`).as('refused'),
+        countWhere(sql`outcome = 'crashed'`).as('crashed'),
         countWhere(sql`outcome = 'answered' and extracted is null`).as('noAnswer'),
         sql<number>`sum(asked)`.as('asked'),
         sql<number>`count(*) - count(correct)`.as('unjudged'),

@@ -28,6 +28,7 @@ const TABLES_OF_A_RUN = [
   'shards',
   'replies',
   'turns',
+  'drafts',
   'failures',
   'scores',
   'judgements',

@@ -3,6 +3,7 @@ import { CamelCasePlugin, Kysely } from 'kysely';
 import { createHome, type Environment } from '../config/environment.ts';
 import { BadInput, messageOf } from '../errors.ts';
 import { Datasets } from './datasets.ts';
+import { Drafts } from './drafts.ts';
 import { Episodes } from './episodes.ts';
 import { Folders } from './folders.ts';
 import { Judgements } from './judgements.ts';
@@ -27,6 +28,7 @@ export interface Store {
   shards: Shards;
   episodes: Episodes;
   turns: Turns;
+  drafts: Drafts;
   results: Results;
   transcripts: Transcripts;
   ledger: Ledger;
@@ -58,6 +60,7 @@ export async function openStore(environment: Environment): Promise<Store> {
     shards: new Shards(db),
     episodes: new Episodes(db),
     turns: new Turns(db),
+    drafts: new Drafts(db),
     results: new Results(db),
     transcripts: new Transcripts(db),
     ledger: new Ledger(db),

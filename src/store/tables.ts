@@ -101,6 +101,7 @@ export interface Tables {
     latencyMs: number;
     savedAt: number;
   };
+  drafts: EpisodeKey & { request: string; received: Json };
   failures: EpisodeKey & { message: string };
   scores: EpisodeKey & {
     revision: number;

@@ -9,6 +9,7 @@ export type TurnKey = EpisodeKey & { turn: number };
 export type StoredTurn = Omit<Row, 'said' | 'results'> & Turn;
 
 export function toTurnRow({
+  given,
   text,
   calls,
   outOfCalls,
@@ -18,7 +19,7 @@ export function toTurnRow({
   results,
   ...row
 }: StoredTurn): Row {
-  const said = JSON.stringify({ text, calls, outOfCalls, tokens, reasoning, reasoningField });
+  const said = JSON.stringify({ given, text, calls, outOfCalls, tokens, reasoning, reasoningField });
   return { ...row, said, results: results && JSON.stringify(results) };
 }
 

@@ -1,0 +1,51 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { readFolder } from '../../benchmarks/files/read-folder.ts';
+import type { Environment } from '../../config/environment.ts';
+import { configFolders } from '../../config/files.ts';
+import { BadInput, unknownName } from '../../errors.ts';
+import type { Files } from '../../sandbox/types.ts';
+import { sumOf } from '../../stats/sums.ts';
+import type { Store } from '../../store/store.ts';
+import type { HarnessSettings } from './types.ts';
+
+export const ENTRY_POINT = 'harness.py';
+
+/** An evolver is shown all of a harness. */
+const MOST = { files: 100, bytes: 1_000_000 };
+
+/** Why these files are no harness, or null. */
+export function shapeProblem(files: Files): string | null {
+  const texts = Object.values(files);
+  if (!Object.hasOwn(files, ENTRY_POINT)) return `has no ${ENTRY_POINT}, which must define run(host)`;
+  if (texts.length > MOST.files) return `has ${texts.length} files, and may have ${MOST.files}`;
+  return sumOf(texts, (text) => Buffer.byteLength(text)) > MOST.bytes ? 'is larger than 1 MB' : null;
+}
+
+/** The folders in configs/harnesses, by name. Of two with one name, the later folder's wins. */
+function namedHarnesses(environment: Environment): Map<string, string> {
+  const folders = configFolders(environment)
+    .map((folder) => join(folder, 'harnesses'))
+    .filter((folder) => existsSync(folder))
+    .flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)));
+  return new Map(folders.filter((path) => existsSync(join(path, ENTRY_POINT))).map((path) => [basename(path), path]));
+}
+
+/** Copies a harness into the store. It is given by its name, by its folder, or by the hash that it has there. */
+export async function importHarness(
+  store: Store,
+  given: string,
+  environment: Environment,
+): Promise<Pick<HarnessSettings, 'name' | 'hash'>> {
+  const stored = /^[0-9a-f]{64}$/.test(given) ? await store.folders.find(given) : undefined;
+  const named = namedHarnesses(environment);
+  const folder = named.get(given) ?? resolve(basename(given) === ENTRY_POINT ? join(given, '..') : given);
+  if (!stored && !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    const known = unknownName('agent', given, ['direct', 'python', ...named.keys()]);
+    throw new BadInput(`${known} A harness of your own is a folder, and ${folder} is none.`);
+  }
+  const files = stored ?? readFolder(folder);
+  const problem = shapeProblem(files);
+  if (problem) throw new BadInput(`The harness ${stored ? given : folder} ${problem}.`);
+  return { name: stored ? given.slice(0, 12) : basename(folder), hash: await store.folders.save(files) };
+}

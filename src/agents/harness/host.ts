@@ -1,0 +1,137 @@
+import { z } from 'zod';
+import type { Verification, World } from '../../benchmarks/world/types.ts';
+import { excerpt } from '../../errors.ts';
+import { estimateTokens } from '../../models/tokens.ts';
+import type { Message, ModelRequest, Outcome, Reply } from '../../models/types.ts';
+import { type GuestEnd, type GuestReply, type GuestRequest, runGuest } from '../../sandbox/guest.ts';
+import { DEFAULT_LIMITS, type Files, type SandboxLimits } from '../../sandbox/types.ts';
+import { Meter, OverBudget } from './meter.ts';
+import { harnessRequest, messageOf, type ModelCall } from './requests.ts';
+import { type Step, Transcript } from './transcript.ts';
+import type { EpisodeBudget } from './types.ts';
+
+/** For the harness's own code, which has little to compute. */
+const MOST_OWN_TIME_MS = 60_000;
+
+export interface Answered {
+  reply: Reply;
+  latencyMs: number;
+}
+
+export interface HostOptions<Paid extends Answered> {
+  files: Files;
+  budget: EpisodeBudget;
+  world: World;
+  messages: Message[];
+  /** The model and the sampling, which the harness cannot change. */
+  fixed: Omit<ModelRequest, 'prompt'>;
+  /** Null if the endpoint, though it works, refuses this very request. */
+  ask: (request: ModelRequest, step: number) => Promise<Paid | null>;
+  signal: AbortSignal;
+}
+
+interface Ending {
+  outcome: Outcome;
+  answer: string;
+  verification: Verification | null;
+}
+
+export interface Played<Paid> extends Ending {
+  steps: Step<Paid>[];
+}
+
+export function guestLimits({ timeMs }: EpisodeBudget): SandboxLimits {
+  return { ...DEFAULT_LIMITS, timeoutMs: Math.min(timeMs, MOST_OWN_TIME_MS) };
+}
+
+function unfinished(outcome: Outcome, reason: string): Ending {
+  return { outcome, answer: '', verification: { reward: 0, correct: false, reason } };
+}
+
+/** Runs one episode of a harness: serves its calls, keeps its budget and writes its transcript. */
+export class Host<Paid extends Answered> {
+  private readonly options: HostOptions<Paid>;
+  private readonly meter: Meter;
+  private readonly transcript: Transcript<Paid>;
+
+  constructor(options: HostOptions<Paid>) {
+    this.options = options;
+    this.meter = new Meter(options.budget);
+    this.transcript = new Transcript(options.messages);
+  }
+
+  async play(): Promise<Played<Paid>> {
+    const { files, budget, world, messages, signal } = this.options;
+    const { steps } = this.transcript;
+    const task = { messages, tools: world.tools, budget: this.meter.left };
+    let serving: Promise<GuestReply> | undefined;
+    try {
+      const end = await runGuest(
+        files,
+        task,
+        (request) => (serving = this.serve(request)),
+        guestLimits(budget),
+        signal,
+      );
+      return { ...(await this.judge(end)), steps };
+    } catch (error) {
+      if (!(error instanceof OverBudget)) throw error;
+      return { ...unfinished('truncated', `the harness reached ${error.message}`), steps };
+    } finally {
+      await serving?.catch(() => {}); // a call in flight is paid for, so it is saved even if the harness is gone
+    }
+  }
+
+  private async judge(end: GuestEnd): Promise<Ending> {
+    if (end.kind === 'returned') {
+      const verification = await this.options.world.verify(end.answer, this.transcript.messages);
+      return { outcome: 'answered', answer: end.answer, verification };
+    }
+    if (end.kind === 'limit') {
+      const outcome = end.limit === 'time' ? 'truncated' : 'crashed';
+      return unfinished(outcome, `the harness's own code reached its ${end.limit} limit`);
+    }
+    const overflowed = this.transcript.steps.at(-1)?.paid?.reply.outcome === 'overflow';
+    return overflowed
+      ? unfinished('overflow', 'the prompt does not fit the context')
+      : unfinished('crashed', `the harness crashed: ${end.detail}`);
+  }
+
+  private async serve(given: GuestRequest): Promise<GuestReply> {
+    this.options.signal.throwIfAborted();
+    const { data: request, error } = harnessRequest.safeParse(given);
+    if (!request) {
+      this.meter.beginStep();
+      return this.refuse('BadRequest', excerpt(z.prettifyError(error), 500));
+    }
+    if (request.method === 'model') return this.callModel(request);
+
+    this.meter.beginToolCall();
+    const [call, started] = [{ name: request.name, arguments: request.arguments }, Date.now()];
+    const result = await this.options.world.call(call);
+    this.transcript.addResult(call, result);
+    this.meter.spend(Date.now() - started);
+    return { value: result.output, budget: this.meter.left };
+  }
+
+  private async callModel({ messages, tools, stop, maxTokens }: ModelCall): Promise<GuestReply> {
+    const { fixed, ask } = this.options;
+    const step = this.meter.beginStep();
+    const room = this.meter.roomForReply(estimateTokens(JSON.stringify([messages, tools]).length));
+    const sampling = { ...fixed.sampling, maxTokens: Math.min(fixed.sampling.maxTokens, maxTokens ?? Infinity, room) };
+    const paid = await ask({ ...fixed, sampling, prompt: { api: 'chat', messages, tools, stop } }, step);
+    if (!paid) return this.refuse('BadRequest', 'The endpoint refused this request. Check its messages and tools.');
+
+    const { reply, latencyMs } = paid;
+    const said = messageOf(reply, step);
+    this.transcript.addReply(messages, said, reply, paid);
+    this.meter.spend(latencyMs, reply.usage.promptTokens + reply.usage.completionTokens);
+    if (reply.outcome === 'overflow')
+      return this.refuse('ContextOverflow', "The prompt does not fit the model's context.");
+    return { value: { ...said, finish_reason: reply.finishReason }, budget: this.meter.left };
+  }
+
+  private refuse(error: 'ContextOverflow' | 'BadRequest', message: string): GuestReply {
+    return { error, message, budget: this.meter.left };
+  }
+}

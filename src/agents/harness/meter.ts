@@ -1,0 +1,51 @@
+import type { EpisodeBudget } from './types.ts';
+
+/** A loop of quick tool calls would otherwise fill the transcript until the time is up. */
+const TOOL_CALLS_PER_STEP = 10;
+
+export class OverBudget extends Error {}
+
+/** Counts what an episode has used. Each method throws OverBudget rather than let it go past a limit. */
+export class Meter {
+  private readonly used = { steps: 0, tokens: 0, timeMs: 0, toolCalls: 0 };
+  private readonly budget: EpisodeBudget;
+
+  constructor(budget: EpisodeBudget) {
+    this.budget = budget;
+  }
+
+  /** As a harness sees it. */
+  get left(): { steps: number; tokens: number; seconds: number } {
+    const { budget, used } = this;
+    const seconds = (budget.timeMs - used.timeMs) / 1000;
+    return { steps: budget.steps - used.steps, tokens: budget.tokens - used.tokens, seconds };
+  }
+
+  /** Returns the step's number, from 1. */
+  beginStep(): number {
+    if (this.left.steps === 0) throw new OverBudget(`its budget of ${this.budget.steps} steps`);
+    return ++this.used.steps;
+  }
+
+  roomForReply(promptTokens: number): number {
+    const room = this.left.tokens - promptTokens;
+    if (room <= 0) throw this.outOfTokens();
+    return room;
+  }
+
+  beginToolCall(): void {
+    const most = TOOL_CALLS_PER_STEP * this.budget.steps;
+    if (++this.used.toolCalls > most) throw new OverBudget(`its budget of ${most} tool calls`);
+  }
+
+  spend(timeMs: number, tokens = 0): void {
+    this.used.timeMs += timeMs;
+    this.used.tokens += tokens;
+    if (this.left.tokens < 0) throw this.outOfTokens();
+    if (this.left.seconds < 0) throw new OverBudget(`its budget of ${this.budget.timeMs / 1000} seconds`);
+  }
+
+  private outOfTokens(): OverBudget {
+    return new OverBudget(`its budget of ${this.budget.tokens} tokens`);
+  }
+}

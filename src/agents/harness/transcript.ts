@@ -1,0 +1,68 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { FunctionCall, Message, Reply } from '../../models/types.ts';
+import type { ToolCall, ToolResult, Turn } from '../types.ts';
+
+const NOT_PASSED_ON: ToolResult = { status: 'kept', limit: null, output: 'The harness did not pass this call on.' };
+
+export type Step<Paid> = Turn & { results: ToolResult[]; paid?: Paid };
+
+function parsed(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return json;
+  }
+}
+
+/** A call of one argument, such as a shell command, reads best as that argument. */
+function toToolCall(native: FunctionCall): ToolCall {
+  const values = Object.values(parsed(native.function.arguments) ?? {});
+  const [only] = values;
+  return { native, code: values.length === 1 && typeof only === 'string' ? only : native.function.arguments };
+}
+
+/** What happened in an episode, as the host saw it. The harness cannot write to it. */
+export class Transcript<Paid> {
+  readonly steps: Step<Paid>[] = [];
+  private readonly seen: Set<string>;
+
+  constructor(task: Message[]) {
+    this.seen = new Set(task.map(({ content }) => content));
+  }
+
+  /** Of the prompt it keeps only what is new, so that it grows with the episode and not with its square. */
+  addReply(prompt: Message[], said: Message, { reasoning, reasoningField }: Reply, paid: Paid): void {
+    const given = prompt.flatMap(({ role, content }) =>
+      content === '' || this.seen.size === this.seen.add(content).size ? [] : { role, content },
+    );
+    this.seen.add(said.content);
+    const calls = (said.tool_calls ?? []).map(toToolCall);
+    const results = calls.map(() => NOT_PASSED_ON);
+    this.steps.push({ given, text: said.content, reasoning, reasoningField, calls, results, paid });
+  }
+
+  /** Goes with the model's call of the same tool and arguments, or else stands as the harness's own. */
+  addResult(call: FunctionCall['function'], result: ToolResult): void {
+    this.seen.add(result.output);
+    if (this.steps.length === 0)
+      this.steps.push({ text: '', reasoning: null, reasoningField: null, calls: [], results: [] });
+    const { calls, results } = this.steps.at(-1)!;
+    const isSame = ({ name, arguments: given }: typeof call): boolean =>
+      name === call.name && isDeepStrictEqual(parsed(given), parsed(call.arguments));
+    const asked = calls.findIndex(({ native }, index) => results[index] === NOT_PASSED_ON && isSame(native!.function));
+    const id = `harness_${this.steps.length}_${calls.length}`;
+    results[asked >= 0 ? asked : calls.push(toToolCall({ id, type: 'function', function: call })) - 1] = result;
+  }
+
+  get messages(): Message[] {
+    return this.steps.flatMap(({ text, calls, results }): Message[] => {
+      const run = calls.flatMap(({ native }, index) =>
+        results[index] === NOT_PASSED_ON ? [] : { native: native!, output: results[index]!.output },
+      );
+      return [
+        { role: 'assistant', content: text, ...(run.length > 0 && { tool_calls: run.map(({ native }) => native) }) },
+        ...run.map(({ native, output }): Message => ({ role: 'tool', tool_call_id: native.id, content: output })),
+      ];
+    });
+  }
+}

@@ -1,0 +1,16 @@
+/** For one episode. A step is a model call, and tokens are those of prompts and replies together. */
+export interface EpisodeBudget {
+  steps: number;
+  tokens: number;
+  /** Of model calls and tools. Waiting for a rate limit does not count. */
+  timeMs: number;
+}
+
+export const DEFAULT_BUDGET: EpisodeBudget = { steps: 300, tokens: 5_000_000, timeMs: 3_600_000 };
+
+export interface HarnessSettings {
+  name: string;
+  /** Under which the store holds its files. */
+  hash: string;
+  budget: EpisodeBudget;
+}

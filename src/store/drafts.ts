@@ -1,0 +1,57 @@
+import type { Received, StoredReply } from './episodes.ts';
+import { applyCharges } from './ledger.ts';
+import { inChunks, Repository } from './repository.ts';
+import type { EpisodeKey } from './tables.ts';
+import { type StoredTurn, toTurnRow } from './turns.ts';
+
+/** The paid replies of harnesses' episodes that are under way, by the hash of the request that each answers. */
+export class Drafts extends Repository {
+  async of(key: EpisodeKey): Promise<Map<string, Received>> {
+    const rows = await this.db
+      .selectFrom('drafts')
+      .select(['request', 'received'])
+      .where((where) => where.and(key))
+      .execute();
+    return new Map(rows.map(({ request, received }) => [request, JSON.parse(received) as Received]));
+  }
+
+  async save(key: EpisodeKey, request: string, received: Received): Promise<void> {
+    const row = { ...key, request, received: JSON.stringify(received) };
+    await this.db.transaction().execute(async (transaction) => {
+      // A commit whose answer was lost with the connection is sent again, and must not be charged again.
+      const resent = transaction
+        .selectFrom('drafts')
+        .select('task')
+        .where((where) => where.and(row));
+      if (await resent.executeTakeFirst()) return;
+      await transaction
+        .insertInto('drafts')
+        .values(row)
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+      await applyCharges(transaction, [received.charge], { turns: 1 });
+    });
+  }
+
+  /** Puts the whole episode in place of its drafts. The first to finish wins. */
+  async finish(reply: StoredReply, turns: StoredTurn[]): Promise<void> {
+    const { runId, benchmark, task, repeat } = reply;
+    await this.db.transaction().execute(async (transaction) => {
+      await transaction
+        .deleteFrom('drafts')
+        .where((where) => where.and({ runId, benchmark, task, repeat }))
+        .execute();
+      const insert = transaction.insertInto('replies').values(reply);
+      const { numInsertedOrUpdatedRows } = await insert
+        .onConflict((conflict) => conflict.doNothing())
+        .executeTakeFirstOrThrow();
+      if (!numInsertedOrUpdatedRows) return;
+      for (const chunk of inChunks(turns)) await transaction.insertInto('turns').values(chunk.map(toTurnRow)).execute();
+      await transaction
+        .updateTable('runs')
+        .set((run) => ({ saved: run('saved', '+', 1) }))
+        .where('id', '=', runId)
+        .execute();
+    });
+  }
+}
