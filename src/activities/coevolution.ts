@@ -1,4 +1,4 @@
-import { planBatch } from '../coevolution/batches.ts';
+import { acceptModelChange, planBatch } from '../coevolution/batches.ts';
 import { keepFrontier } from '../coevolution/frontier.ts';
 import { closeIteration } from '../coevolution/measure.ts';
 import { outcomesOf } from '../coevolution/outcomes.ts';
@@ -21,6 +21,7 @@ export interface CoevolutionActivities {
   beginCoevolution: (input: {
     runId: string;
     askedAt: number;
+    acceptModelChange: boolean;
   }) => Promise<{ outline: Outline; deadlineAt: number | null }>;
   planBatch: (stage: Stage) => Promise<{ runSaved: number } | null>;
   whyStopped: (partId: string) => Promise<RunState>;
@@ -38,7 +39,8 @@ export function createCoevolutionActivities(store: Store): CoevolutionActivities
       await registerCoevolution(store, runId, parsed, readEnvironment());
     }),
 
-    beginCoevolution: activity(async ({ runId, askedAt }) => {
+    beginCoevolution: activity(async ({ runId, askedAt, ...request }) => {
+      if (request.acceptModelChange) await acceptModelChange(store, runId);
       await store.runs.setState(runId, { status: 'running' }, askedAt);
       const { recipe, limits } = await store.runs.get(runId);
       const needsBase = recipe!.trainer !== null && !(await store.milestones.find('base', { runId, iteration: 0 }));

@@ -2,7 +2,7 @@ import { parse } from 'node:path';
 import type { Command } from 'commander';
 import { dryRunCoevolution } from '../coevolution/dry-run.ts';
 import { ABLATIONS } from '../coevolution/method/ablations.ts';
-import { planCoevolution, registerCoevolution, withInput } from '../coevolution/register.ts';
+import { continuedRun, planCoevolution, registerCoevolution, withInput } from '../coevolution/register.ts';
 import { type CoevolveInput, parseCoevolveInput } from '../config/coevolve-input.ts';
 import { readRecipe } from '../config/recipes.ts';
 import { formatCoevolutionDryRun } from '../reports/coevolution-text.ts';
@@ -13,11 +13,12 @@ import { parseAsFlags, toNumber, withLimitOptions } from './eval-options.ts';
 import { type Installation, openInstallation } from './installation.ts';
 import { show, withExamples, withJson } from './output.ts';
 
-/** A hosted model is found as `eval` finds it. */
+/** A hosted model that is not named is that of the run being continued, or else is found as `eval` finds it. */
 async function withHostedModel(installation: Installation, input: CoevolveInput): Promise<CoevolveInput> {
   if (!input.config) return input;
   const { trainer, model, endpoint, baseUrl } = withInput(readRecipe(input.config, installation.environment), input);
-  return trainer ? input : { ...input, model: (await withModel(installation, { model, endpoint, baseUrl })).model };
+  if (trainer || (input.runId && (await continuedRun(installation.store, input.runId, input)))) return input;
+  return { ...input, model: (await withModel(installation, { model, endpoint, baseUrl })).model };
 }
 
 async function coevolve(options: DriveOptions & { dryRun?: boolean }): Promise<void> {

@@ -3,6 +3,7 @@ import type { Task } from '../benchmarks/types.ts';
 import type { Recipe } from '../config/recipes.ts';
 import { LOCAL_PREFIX } from '../models/local-name.ts';
 import { createRun } from '../runs/register.ts';
+import { hasResults } from '../runs/settings.ts';
 import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
 import { seedOf, shuffled } from '../stats/seeds.ts';
 import { sumOf } from '../stats/sums.ts';
@@ -10,12 +11,12 @@ import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { readGroups } from './episodes.ts';
 import { votedPool } from './frontier.ts';
-import { ablate } from './method/ablations.ts';
 import { distinctTasks } from './method/frontier.ts';
 import { readProposal } from './method/proposal.ts';
 import { baseOf, policyAfter, samplerOf } from './policies.ts';
 import { curriculumPrompt, executorTemplate } from './prompts.ts';
 import { type AgentName, partIdOf, type Stage } from './stages.ts';
+import { usesTool } from './workload.ts';
 
 /** Untruncated, so that the sampler's log-probabilities are the model's. */
 export const TRAINING_SAMPLING = { temperature: 1, topP: 1 };
@@ -128,14 +129,12 @@ async function generatedSettings(store: Store, run: Run, stage: Stage): Promise<
     caveats: hasLabels ? ["The gold answers are the executor's own majority votes."] : [],
   };
   const settings = { ...run.settings, suite: null, averages: {}, benchmarks: [benchmark] };
-  const isFirstExecutor = stage.batch === 'difficulty';
-  const usesTool = agent === 'executor' && (isFirstExecutor || !ablate(recipe.ablation).singleTurn);
   return withAgent(
     store,
     run,
-    usesTool ? settings : withoutTool(settings),
+    usesTool(recipe, stage.batch) ? settings : withoutTool(settings),
     agent,
-    isFirstExecutor ? 0 : stage.iteration,
+    stage.batch === 'difficulty' ? 0 : stage.iteration,
   );
 }
 
@@ -168,6 +167,15 @@ export async function planBatch(store: Store, stage: Stage): Promise<{ runSaved:
     const settings = await (isHeldOut ? heldOutSettings : generatedSettings)(store, run, stage);
     if (!settings) return null;
     await createRun(store, { id, settings, limits, schedule: null, parent: run.id }, run.provenance);
+    // An endpoint that has answered this run is having an outage if it is silent now. It was not mistyped.
+    const reached = others.findLast(({ preflight }) => preflight)?.preflight;
+    if (reached) await store.runs.setPreflight(id, 'model', reached);
   }
   return { runSaved: sumOf(others, ({ saved }) => saved) };
+}
+
+/** The unfinished part then checks its endpoint as a new one does, and takes whichever model answers. */
+export async function acceptModelChange(store: Store, runId: string): Promise<void> {
+  for (const part of await store.runs.partsOf(runId))
+    if (part.status !== 'completed' && hasResults(part)) await store.runs.setPreflight(part.id, 'model', null);
 }

@@ -5,7 +5,7 @@ import { TYPICAL_REPLY_TOKENS } from '../runs/dry-run.ts';
 import { sumOf } from '../stats/sums.ts';
 import { curriculumPrompt, executorTemplate } from './prompts.ts';
 import type { CoevolutionPlan } from './register.ts';
-import { type Load, stepsOf, workloadOf } from './workload.ts';
+import { type Load, stepsOf, usesTool, workloadOf } from './workload.ts';
 
 const TYPICAL_TASK_TOKENS = 100;
 
@@ -37,8 +37,7 @@ export function dryRunCoevolution({ recipe, settings, limits: { price } }: Coevo
 
   function tokensAt(level: keyof Estimate): { promptTokens: number; completionTokens: number } {
     const each = batches.map(({ batch, agent, rollouts }) => {
-      const usesTool = agent === 'executor' && batch !== 'without-tool';
-      const turns = usesTool ? (level === 'typical' ? 1 : recipe.maxToolCalls) + 1 : 1;
+      const turns = usesTool(recipe, batch) ? (level === 'typical' ? 1 : recipe.maxToolCalls) + 1 : 1;
       const reply = Math.min(recipe[agent].maxTokens, level === 'typical' ? TYPICAL_REPLY_TOKENS : Infinity);
       const prompt = estimateTokens(prompts[agent].length) + (agent === 'executor' ? TYPICAL_TASK_TOKENS : 0);
       // Each turn is sent all those before it.

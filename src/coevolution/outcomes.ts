@@ -26,19 +26,21 @@ export function nonFiniteAdvice(agent: AgentName, step: number, quantity: string
   return `Step ${step} of the ${agent} agent met a ${quantity} that is not finite, and was not applied. Earlier checkpoints are kept. Start a new run with a lower ${agent}.learningRate.`;
 }
 
-const FLAT_ADVICE = {
-  curriculum:
-    'Its tasks are all malformed or all as easy. Raise curriculum.groupSize, or set method.malformedReward to -1.',
-  executor: 'It has mastered the frontier. Lower executor.steps, or raise poolSize.',
-};
+function flatAdvice(agent: AgentName, meanReward: number): string {
+  if (agent === 'curriculum')
+    return 'Its tasks are all malformed or all as easy. Raise curriculum.groupSize, or set method.malformedReward to -1.';
+  return meanReward < 0.5
+    ? 'It hardly ever gives a label again, so the labels may be chance. Raise votes, method.band.low or executor.groupSize.'
+    : 'It has mastered the frontier. Lower executor.steps, or raise poolSize.';
+}
 
 function ofSteps(agent: AgentName, steps: History[AgentName]): Outcome[] {
   return steps.flatMap(({ iteration, step, value: { statistics, update } }) => {
-    const { groups, zeroVarianceGroups } = statistics;
+    const { groups, zeroVarianceGroups, meanReward } = statistics;
     const where = `In step ${step} of the ${agent} agent`;
     const found: Omit<Outcome, 'iteration'>[] = [];
     if (zeroVarianceGroups >= LIMITS.flatGroups * groups) {
-      const advice = `${where}, ${zeroVarianceGroups} of ${groups} groups had equal rewards${update ? '' : ', so it was skipped'}. ${FLAT_ADVICE[agent]}`;
+      const advice = `${where}, ${zeroVarianceGroups} of ${groups} groups had equal rewards${update ? '' : ', so it was skipped'}. ${flatAdvice(agent, meanReward)}`;
       found.push({ name: 'no-variance', advice });
     }
     if (update?.outcome === 'non-finite')

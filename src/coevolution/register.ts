@@ -102,6 +102,20 @@ function recipeDifferences(before: Recipe, after: Recipe): string[] {
     .map((key) => `${key} was ${show(was.get(key))}, now ${show(now.get(key))}`);
 }
 
+/** A start that failed before any reply, say over a mistyped model, does not use up its id. */
+export async function continuedRun(store: Store, runId: string, { config }: CoevolveInput): Promise<Run | undefined> {
+  const found = await store.runs.find(runId);
+  if (found && !found.recipe) throw new BadInput(`Run "${runId}" is an evaluation. Choose another run id.`);
+  const isUnused = found?.status === 'failed' && config && !(await store.runs.partsOf(runId)).some(hasResults);
+  return isUnused ? undefined : found;
+}
+
+/** A run that goes on need not be told its model and endpoint again. */
+function withStoredModel(recipe: Recipe, { model, endpoint, baseUrl }: Recipe): Recipe {
+  const hasEndpoint = Boolean(recipe.endpoint ?? recipe.baseUrl);
+  return { ...recipe, model: recipe.model ?? model, ...(!hasEndpoint && { endpoint, baseUrl }) };
+}
+
 /** Works out what starting this id with this input means, and refuses a recipe that would mix two runs. */
 export async function planCoevolution(
   store: Store,
@@ -109,22 +123,18 @@ export async function planCoevolution(
   input: CoevolveInput,
   environment: Environment,
 ): Promise<CoevolutionPlan> {
-  const found = await store.runs.find(runId);
-  if (found && !found.recipe) throw new BadInput(`Run "${runId}" is an evaluation. Choose another run id.`);
-  // A start that failed before any reply, say over a mistyped model, does not use up its id.
-  const isUnused = found?.status === 'failed' && input.config && !(await store.runs.partsOf(runId)).some(hasResults);
-  const stored = isUnused ? undefined : found;
+  const stored = await continuedRun(store, runId, input);
   const named = input.config ? readRecipe(input.config, environment) : stored?.recipe;
   if (!named) throw new BadInput('Name a recipe with --config ("config" in a workflow input), such as miniature.');
-  const recipe = withInput(named, input);
-  checkRecipe(recipe);
-
+  const given = withInput(named, input);
+  const recipe = stored ? withStoredModel(given, stored.recipe!) : given;
   const changed = stored ? recipeDifferences(stored.recipe!, recipe) : [];
   if (changed.length > 0) {
     throw new BadInput(
       `Run "${runId}" exists with other settings: ${changed.slice(0, 5).join('; ')}. Use the same settings or a new run id.`,
     );
   }
+  checkRecipe(recipe);
   const settings = stored?.settings ?? (await settingsOf(store, recipe, environment));
   const concurrency = input.concurrency ?? stored?.limits.concurrency ?? recipe.concurrency;
   return {

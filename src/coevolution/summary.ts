@@ -1,6 +1,7 @@
+import type { Served } from '../models/types.ts';
 import type { RunSummary } from '../runs/result-types.ts';
 import { episodeCount } from '../runs/settings.ts';
-import { summarize } from '../runs/summary.ts';
+import { mixWarnings, summarize } from '../runs/summary.ts';
 import { sumOf } from '../stats/sums.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -32,6 +33,12 @@ async function waitingFor(store: Store, run: Run, part: Run | undefined): Promis
   return wait ? `${wait} (${stage})` : stage;
 }
 
+/** Of an endpoint's batches. A model in training is served under a new name at each step. */
+async function servedOf(store: Store, run: Run, parts: Run[]): Promise<Served[]> {
+  const served = await Promise.all((run.recipe!.trainer ? [] : parts).map(({ id }) => store.notes.served(id)));
+  return [...new Map(served.flat().map((each) => [JSON.stringify(each), each])).values()];
+}
+
 export async function summarizeCoevolution(store: Store, run: Run): Promise<CoevolutionSummary> {
   const recipe = run.recipe!;
   const parts = await store.runs.partsOf(run.id);
@@ -45,8 +52,10 @@ export async function summarizeCoevolution(store: Store, run: Run): Promise<Coev
   const { results, averages } = iterations.at(-1) ?? baseline ?? own;
   const planned = sumOf(workloadOf(recipe, run.settings), ({ rollouts }) => rollouts);
   const evaluationWarnings = baseline ? await store.notes.warnings(baseline.evaluationRunId) : [];
+  const served = await servedOf(store, run, parts);
   return {
     ...own,
+    served,
     waitingFor: await waitingFor(store, run, open),
     progress: { saved: total('saved'), total: run.status === 'completed' ? total('saved') : planned },
     shards: await store.shards.count((open ?? run).id),
@@ -59,7 +68,7 @@ export async function summarizeCoevolution(store: Store, run: Run): Promise<Coev
       promptTokens: total('promptTokens'),
       completionTokens: total('completionTokens'),
     },
-    warnings: [...new Set([...own.warnings, ...evaluationWarnings])],
+    warnings: [...new Set([...own.warnings, ...evaluationWarnings, ...mixWarnings(served)])],
     config: recipe.config,
     seed: recipe.seed,
     ablation: recipe.ablation,

@@ -24,6 +24,12 @@ export function stepsOf({
   };
 }
 
+/** A single-turn executor trains without the tool, and is measured with it like any other. */
+export function usesTool({ ablation }: Recipe, batch: BatchName): boolean {
+  if (['attempts', 'votes', 'rollouts'].includes(batch)) return !ablate(ablation).singleTurn;
+  return ['difficulty', 'evaluation', 'greedy'].includes(batch);
+}
+
 export function workloadOf(recipe: Recipe, settings: RunSettings): Load[] {
   const { iterations, curriculum, executor, votes, poolSize, difficultyTasks } = recipe;
   const { curriculumSteps, executorSteps } = stepsOf(recipe);

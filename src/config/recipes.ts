@@ -1,13 +1,14 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, parse, resolve } from 'node:path';
+import { isScalar, parseDocument } from 'yaml';
 import { z } from 'zod';
 import { DEFAULT_TOOL_CALLS } from '../agents/tool.ts';
 import { ABLATIONS } from '../coevolution/method/ablations.ts';
 import { METHOD_DEFAULTS } from '../coevolution/method/settings.ts';
 import { BadInput, unknownName } from '../errors.ts';
-import type { Environment } from './environment.ts';
+import { type Environment, readText } from './environment.ts';
 import { configFolders, readYaml } from './files.ts';
-import { baseUrl, fields, firstProblem, longText, name, numberBetween, wholeNumber } from './schema.ts';
+import { baseUrl, fields, longText, name, numberBetween, wholeNumber } from './schema.ts';
 
 const FOLDER = 'coevolve';
 const YAML_FILE = /\.ya?ml$/i;
@@ -61,9 +62,12 @@ const method = fields({
   clusterDistance: share,
   malformedReward: numberBetween(-100, 0),
   requireAgreement: yesOrNo,
-  band: fields({ low: share, high: share }).refine(({ low, high }) => low < high, {
-    error: 'must have low below high',
-  }),
+  band: fields({ low: share.default(METHOD_DEFAULTS.band.low), high: share.default(METHOD_DEFAULTS.band.high) }).refine(
+    ({ low, high }) => low < high,
+    {
+      error: 'must have low below high',
+    },
+  ),
   curriculumEpsHigh: weight,
   adpo: yesOrNo,
   scaleFloor: share,
@@ -160,6 +164,16 @@ function layOver(under: Tree, over: Tree): Tree {
   return { ...under, ...(Object.fromEntries(merged) as Tree) };
 }
 
+/** YAML reads a section whose lines are all commented out as null, which here would change what is trained. */
+function refuseEmptySwitches(file: string): void {
+  const document = parseDocument(readText(file));
+  for (const path of [['trainer'], ['trainer', 'lora']]) {
+    const node = document.getIn(path, true);
+    if (isScalar(node) && node.source === '')
+      throw new BadInput(`${file}: ${path.join('.')} is empty. Remove it, or write null to go without.`);
+  }
+}
+
 function readTree(file: string, environment: Environment, extending: string[]): Tree {
   if (extending.includes(file)) throw new BadInput(`${file} extends itself. Give your recipe a name of its own.`);
   const { extends: parent, ...own } = readYaml(
@@ -168,15 +182,19 @@ function readTree(file: string, environment: Environment, extending: string[]): 
   );
   if (isTree(own.evaluation) && typeof own.evaluation.dataset === 'string')
     own.evaluation.dataset = resolve(dirname(file), own.evaluation.dataset);
-  if (!parent) return own;
-  return layOver(readTree(findRecipe(parent, environment, dirname(file)), environment, [...extending, file]), own);
+  refuseEmptySwitches(file);
+  const under = parent && readTree(findRecipe(parent, environment, dirname(file)), environment, [...extending, file]);
+  const tree = layOver(under || {}, own);
+  // Checked as each file's content, so that a problem is told with the file and line that it is in.
+  readYaml(
+    file,
+    z.preprocess(() => tree, recipe),
+  );
+  return tree;
 }
 
 /** By its name in `configs/coevolve`, or by its path. */
 export function readRecipe(config: string, environment: Environment): Recipe {
   const file = findRecipe(config, environment);
-  const parsed = recipe.safeParse(readTree(file, environment, []));
-  if (parsed.success) return { config: parse(file).name, ...parsed.data };
-  const { path, describe } = firstProblem(parsed.error);
-  throw new BadInput(`${file}: ${describe(path.join('.'))}`);
+  return { config: parse(file).name, ...recipe.parse(readTree(file, environment, [])) };
 }

@@ -48,7 +48,8 @@ function stepPlot(history: History, read: (value: StepValue) => number | undefin
     }))
     .filter(({ value }) => value !== undefined);
   const plot = drawPlot({
-    height: 180,
+    height: 186,
+    marginBottom: 36,
     marginLeft: 50,
     x: { label: 'step', ticks: 5, tickFormat: (step: number) => (Number.isInteger(step) ? step : '') },
     y: { grid: true, zero: true, nice: true, label: null, ticks: 4 },
@@ -101,7 +102,8 @@ function votesPlot({ frontier }: History, { votes, method: { band } }: Recipe): 
     }),
   );
   const plot = drawPlot({
-    height: 50 + 70 * frontier.length,
+    height: 56 + 70 * frontier.length,
+    marginBottom: 38,
     marginRight: 76,
     x: { label: 'votes for the label' },
     y: { label: null, ticks: 2, grid: true },

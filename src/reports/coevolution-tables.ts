@@ -9,7 +9,7 @@ function signed(points: number): string {
   return `${points < 0 ? '' : '+'}${points.toFixed(1)}`;
 }
 
-function describeGain(gain: Gain | null): string {
+export function describeGain(gain: Gain | null): string {
   return gain ? `${signed(gain.difference)} (${signed(gain.ci95[0])} to ${signed(gain.ci95[1])})` : NONE;
 }
 
@@ -126,8 +126,8 @@ export function stepsTable(history: History): TextTable {
   };
 }
 
-export function describeBest({ best, weightsChanged }: CoevolutionSummary): string[] {
-  if (!best || !weightsChanged) return [];
+export function describeBest({ best, weightsChanged, iterations }: CoevolutionSummary): string[] {
+  if (!best || !weightsChanged || iterations.length === 0) return [];
   if (!best.checkpoint) return ['No iteration beat the base model.'];
   return [`Best by the held-out score, which therefore leans high: iteration ${best.iteration}, in ${best.checkpoint}`];
 }

@@ -7,7 +7,7 @@ import { averagesOf, resultsOf } from './scores.ts';
 
 const FAILED_SHARDS_SHOWN = 20;
 
-function mixWarnings(served: Served[]): string[] {
+export function mixWarnings(served: Served[]): string[] {
   return (['model', 'provider', 'fingerprint'] as const).flatMap((field) => {
     const values = [...new Set(served.flatMap((backEnd) => backEnd[field] ?? []))];
     if (values.length < 2) return [];

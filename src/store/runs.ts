@@ -135,7 +135,7 @@ export class Runs extends Repository {
       .execute();
   }
 
-  async setPreflight(id: string, role: ModelRole, preflight: PreflightRecord): Promise<void> {
+  async setPreflight(id: string, role: ModelRole, preflight: PreflightRecord | null): Promise<void> {
     await this.db
       .updateTable('runs')
       .set(role === 'judge' ? 'judgePreflight' : 'preflight', JSON.stringify(preflight))

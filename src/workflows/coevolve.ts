@@ -72,7 +72,7 @@ class Coevolution extends DurableRun {
 
   protected async work(first: Work): Promise<void> {
     const { runId, control } = this;
-    const { outline, deadlineAt } = await beginCoevolution({ runId, askedAt: first.request.askedAt });
+    const { outline, deadlineAt } = await beginCoevolution({ runId, ...first.request });
     this.deadlineAt = deadlineAt;
     this.board.show(await report({ runId }));
 

@@ -1,0 +1,79 @@
+import { expect, it } from 'vitest';
+import { rowOf } from '../coevolution/rows.ts';
+import type { Reply } from '../models/types.ts';
+import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
+import { tokenAgent } from './tokens.ts';
+import type { Turn } from './types.ts';
+
+const F = '```';
+const PROGRAM = `${F}python\nprint(6 * 7)\n${F}`;
+const END = 9999;
+const WEIGHTS = { advantage: 1, epsHigh: 0.2 };
+
+/** A character is a token. Sampled ids are from 1000 up, so a reply that was encoded again would show. */
+const encode = (text: string) => Array.from(text, (character) => character.codePointAt(0)!);
+const benchmark = { template: 'Q: {question}', stop: [], sampling: { seed: 1 } } as unknown as BenchmarkSettings;
+
+function agentWith(training = {}) {
+  const settings = { model: 'toy', tool: { maxCalls: 2, instruction: '' }, training } as RunSettings;
+  return tokenAgent(settings, benchmark, async (input) =>
+    encode(typeof input === 'string' ? input : JSON.stringify(input)),
+  );
+}
+
+/** Plays the replies in turn. Every program prints 42. */
+async function episode(...replies: [content: string, ids: number[] | null][]) {
+  const [agent, turns, sent] = [agentWith(), [] as Turn[], [] as unknown[]];
+  for (const [content, ids] of replies) {
+    const request = await agent.request({ id: 'a', question: '?' }, 0, turns);
+    const tokens = ids ? { ids, logprobs: ids.map((id) => -id) } : undefined;
+    const move = agent.read({ content, outcome: 'answered', tokens } as Reply, turns, request);
+    sent.push(request.prompt.api === 'completions' && request.prompt.tokenIds);
+    turns.push({ ...move, results: move.calls.map(() => ({ output: '42' })) } as Turn);
+  }
+  return { turns, sent, row: rowOf(turns, WEIGHTS) };
+}
+
+it('goes on from the very ids that were sampled, and trains on those alone', async () => {
+  const { sent, row } = await episode([`${PROGRAM}\n${F}output`, [1001, 1002]], ['\\boxed{42}', [1003, END]]);
+  const [prompt, output] = [encode('Q: ?'), encode(`\n42\n${F}\n`)];
+  const zeros = (ids: number[]) => ids.map(() => 0);
+  expect(sent).toEqual([prompt, [...prompt, 1001, 1002, ...output]]);
+  expect(row).toEqual({
+    tokenIds: [...prompt, 1001, 1002, ...output, 1003, END],
+    lossMask: [...zeros(prompt), 1, 1, ...zeros(output), 1, 1],
+    samplerLogprobs: [...zeros(prompt), -1001, -1002, ...zeros(output), -1003, -END],
+    ...WEIGHTS,
+  });
+});
+
+it('opens the output fence, masked, for a model that ends its turn after a program', async () => {
+  const { row } = await episode([PROGRAM, [1001, END]], ['\\boxed{42}', [1002, END]]);
+  expect(row!.tokenIds).toEqual([...encode('Q: ?'), 1001, ...encode(`\n${F}output\n42\n${F}\n`), 1002, END]);
+  expect(row!.tokenIds.filter((_, place) => row!.lossMask[place])).toEqual([1001, 1002, END]);
+});
+
+it('ends an episode that invents its output, and grades none of it', async () => {
+  const { turns } = await episode([`${PROGRAM}\n${F} Output\n41\n${F}\n\\boxed{41}`, [1001, END]]);
+  expect(turns).toMatchObject([{ text: `${PROGRAM}\n`, calls: [] }]);
+});
+
+it('keeps the turns before one that did not fit the context, and has no row if none did', async () => {
+  expect((await episode([`${PROGRAM}\n${F}output`, [1001]], ['', null])).row!.tokenIds.at(-1)).toBe(1001);
+  expect((await episode(['', null])).row).toBeNull();
+});
+
+it('has a seed for each task, repeat and turn, and uses a chat template where there is one', async () => {
+  const { turns } = await episode([PROGRAM, [1001, END]]);
+  const ask = async (id: string, repeat: number, before: Turn[] = []) =>
+    agentWith({ chatTemplate: true }).request({ id, question: '?' }, repeat, before);
+  const requests = [
+    await ask('a', 0),
+    await ask('a', 0),
+    await ask('b', 0),
+    await ask('a', 1),
+    await ask('a', 0, turns),
+  ];
+  expect(new Set(requests.map(({ sampling }) => sampling.seed)).size).toBe(4);
+  expect(requests[0]!.prompt).toMatchObject({ tokenIds: encode('[{"role":"user","content":"Q: ?"}]') });
+});
