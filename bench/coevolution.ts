@@ -1,8 +1,12 @@
 // Whether the miniature learns: npm run bench:coevolution [-- method controls ablations]
 // The runs stay in a home of their own, for `report` and `promote`. BENCH_HOME names one to go on in.
+import { text } from 'node:stream/consumers';
 import type { Ablation } from '../src/coevolution/method/ablations.ts';
-import type { CoevolutionSummary } from '../src/coevolution/result-types.ts';
-import { cpuSeconds } from './support/cpu-time.ts';
+import type { CoevolutionSummary, Gain } from '../src/coevolution/result-types.ts';
+import type { TrainingTask } from '../src/coevolution/training-data.ts';
+import { describeGain } from '../src/reports/coevolution-tables.ts';
+import { meanOf } from '../src/stats/sums.ts';
+import { cpuSeconds } from './support/process-tree.ts';
 import { Home, record, runScenarios } from './support/rig.ts';
 
 /** The recipe was tuned on seeds from 100 up. */
@@ -10,46 +14,76 @@ const SEEDS = [1, 2, 3];
 const LEAST_GAIN = 30;
 
 const home = new Home({}, process.env.BENCH_HOME);
+const idOf = (seed: number, ablation?: Ablation): string => `toy-${ablation ?? 'method'}-${seed}`;
 
-async function miniature(seed: number, ablation?: Ablation): Promise<{ run: CoevolutionSummary; figure: string }> {
+async function timedRun(seed: number, ablation?: Ablation): Promise<[CoevolutionSummary, string]> {
+  const args = ['coevolve', '--config', 'miniature', '--seed', String(seed), '--run-id', idOf(seed, ablation)];
   const [startedAt, cpuBefore] = [Date.now(), cpuSeconds(process.pid)];
   await home.json('up', '--detach');
-  const flags = ['--seed', String(seed), '--run-id', `toy-${ablation ?? 'method'}-${seed}`];
-  const run = await home.json<CoevolutionSummary>(
-    'coevolve',
-    '--config',
-    'miniature',
-    ...flags,
-    ...(ablation ? ['--ablation', ablation] : []),
-  );
-  const [wall, cpu] = [
-    (Date.now() - startedAt) / 1000,
-    cpuSeconds(home.stack().pid) + cpuSeconds(process.pid) - cpuBefore,
-  ];
+  const run = await home.json<CoevolutionSummary>(...args, ...(ablation ? ['--ablation', ablation] : []));
+  const cpu = cpuSeconds(home.stack().pid) + cpuSeconds(process.pid) - cpuBefore;
+  const time = `${((Date.now() - startedAt) / 1000).toFixed(0)} s, ${cpu.toFixed(0)} s of CPU`;
   await home.json('down');
-  const scores = [run.baseline!, ...run.iterations].map(({ score }) => score!.toFixed(1)).join(' → ');
-  return { run, figure: `${run.status}, ${scores}, ${wall.toFixed(0)} s, ${cpu.toFixed(0)} s of CPU` };
+  return [run, Date.parse(run.createdAt) < startedAt ? 'begun earlier, so not timed' : time];
+}
+
+/** A toy task's length is a measure of difficulty that owes nothing to the executor. */
+async function stepsOfFrontiers(runId: string): Promise<number[]> {
+  const tasks = JSON.parse(await text(home.start('export', runId, '--json').stdout!)) as TrainingTask[];
+  const frontiers = [...Map.groupBy(tasks, ({ iteration }) => iteration).values()];
+  return frontiers.map((frontier) => meanOf(frontier, ({ question }) => question.split(', ').length - 1));
+}
+
+async function miniature(seed: number, ablation?: Ablation, meets?: (gain: Gain) => boolean): Promise<void> {
+  const [{ runId, status, baseline, iterations }, time] = await timedRun(seed, ablation);
+  const series = (values: number[], digits: number): string => values.map((value) => value.toFixed(digits)).join(' → ');
+  const executors = [baseline!, ...iterations];
+  const { gain } = iterations.at(-1)!;
+  const lines = [
+    `${status}, gain ${describeGain(gain)}; ${time}`,
+    `score ${series(
+      executors.map(({ score }) => score!),
+      1,
+    )}`,
+    `greedy ${series(
+      executors.map(({ greedy }) => greedy!.score!),
+      1,
+    )}`,
+    `calls on the frontier ${series(
+      iterations.map(({ meanToolCalls }) => meanToolCalls),
+      2,
+    )}`,
+    `steps of a frontier task ${series(await stepsOfFrontiers(runId), 2)}`,
+    `first executor passes ${series(
+      iterations.map(({ firstExecutorPassRate }) => firstExecutorPassRate!.score!),
+      1,
+    )}`,
+  ];
+  if (ablation) lines.push(`against the whole method ${await againstMethod(seed, runId)}`);
+  const figure = lines.join('\n         ');
+  if (meets) record(runId, figure, status === 'completed' && gain !== null && meets(gain));
+  else console.log(`       ${runId}: ${figure}`);
+}
+
+function againstMethod(seed: number, runId: string): Promise<string> {
+  return home.json<Gain[]>('compare', idOf(seed), runId).then(
+    ([row]) => describeGain(row!),
+    () => 'needs the scenario "method"',
+  );
 }
 
 await runScenarios(
   {
     async method() {
-      for (const seed of SEEDS) {
-        const { run, figure } = await miniature(seed);
-        record(`seed ${seed}`, figure, run.iterations.at(-1)!.gain!.difference >= LEAST_GAIN);
-      }
+      for (const seed of SEEDS) await miniature(seed, undefined, ({ difference }) => difference >= LEAST_GAIN);
     },
     async controls() {
-      for (const seed of SEEDS) {
-        const { run, figure } = await miniature(seed, 'random-rewards');
-        record(`random-rewards, seed ${seed}`, figure, run.iterations.at(-1)!.gain!.ci95[0] <= 0);
-      }
-      for (const seed of SEEDS)
-        console.log(`frozen-curriculum ${seed}`, (await miniature(seed, 'frozen-curriculum')).figure);
+      for (const seed of SEEDS) await miniature(seed, 'random-rewards', ({ ci95 }) => ci95[0] <= 0);
+      for (const seed of SEEDS) await miniature(seed, 'frozen-curriculum');
     },
     async ablations() {
       for (const ablation of ['no-tool-reward', 'no-repetition-penalty', 'plain-grpo', 'single-turn'] as const)
-        console.log(ablation, (await miniature(1, ablation)).figure);
+        await miniature(SEEDS[0]!, ablation);
     },
   },
   `A toy task, with real training. The runs are kept in ${home.folder}.`,

@@ -26,20 +26,27 @@ export class Cluster {
   readonly databaseUrl: string;
   /** The machine that types the commands. It runs no worker. */
   readonly client: Home;
-  private readonly machines: { home: Home; worker?: ChildProcess }[];
+  readonly machines: { home: Home; roles?: string; worker?: ChildProcess }[];
   private readonly port: number;
   private server: ChildProcess | undefined;
 
-  private constructor(postgres: Postgres, databaseUrl: string, port: number, workers: number) {
+  private constructor(postgres: Postgres, databaseUrl: string, port: number, workers: number, roles: string[]) {
     const env = { AGENT0_DATABASE_URL: databaseUrl, TEMPORAL_ADDRESS: `127.0.0.1:${port}` };
     [this.postgres, this.databaseUrl, this.port] = [postgres, databaseUrl, port];
     this.client = new Home(env);
-    this.machines = Array.from({ length: workers }, () => ({ home: new Home(env) }));
+    this.machines = Array.from({ length: workers }, (_, index) => ({ home: new Home(env), roles: roles[index] }));
   }
 
-  static async create(workers: number): Promise<Cluster> {
+  /** A worker with no entry in `roles` has them all. */
+  static async create(workers: number, roles: string[] = []): Promise<Cluster> {
     const postgres = await Postgres.create();
-    const cluster = new Cluster(postgres, await postgres.newDatabase(), await getPort({ host: '127.0.0.1' }), workers);
+    const cluster = new Cluster(
+      postgres,
+      await postgres.newDatabase(),
+      await getPort({ host: '127.0.0.1' }),
+      workers,
+      roles,
+    );
     await cluster.restartServer();
     await Promise.all(cluster.machines.map((_, index) => cluster.restartWorker(index)));
     return cluster;
@@ -67,7 +74,7 @@ export class Cluster {
   async restartWorker(index: number): Promise<void> {
     const machine = this.machines[index]!;
     await kill(machine.worker);
-    machine.worker = machine.home.start('worker');
+    machine.worker = machine.home.start('worker', ...(machine.roles ? ['--roles', machine.roles] : []));
     if (!(await untilLine(machine.worker.stderr!, '"Polling"'))) throw new Error('A worker did not start');
   }
 
