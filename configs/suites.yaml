@@ -20,3 +20,8 @@ agent0-full:
     general-average: *general
   # In the paper's "Overall", the seven maths benchmarks together count as one.
   overall: [math-average, supergpqa, mmlu-pro, bbeh]
+
+# The bundled environments, which measure a harness as much as a model: see docs/environments.md.
+agent0-harness:
+  benchmarks: &environments [documents, office, code-repair]
+  overall: *environments

@@ -7,6 +7,7 @@ import { aime25 } from './aime25.ts';
 import { amc23 } from './amc23.ts';
 import { bbeh, bbehMini } from './bbeh.ts';
 import { plainName } from './files/row.ts';
+import { ENVIRONMENTS } from './generated/environments.ts';
 import { gsm8k } from './gsm8k.ts';
 import { math } from './math.ts';
 import { math500 } from './math500.ts';
@@ -37,7 +38,8 @@ export const BENCHMARKS: readonly PublishedBenchmark[] = [
   bbeh,
   bbehMini,
 ];
-export const BENCHMARK_NAMES = BENCHMARKS.map(({ name }) => name);
+const BUILT_IN: readonly Benchmark[] = [...BENCHMARKS, ...ENVIRONMENTS];
+export const BENCHMARK_NAMES = BUILT_IN.map(({ name }) => name);
 
 /** The built-in benchmarks and those in configs/benchmarks. */
 export function allBenchmarkNames(environment: Environment): string[] {
@@ -58,7 +60,7 @@ export function findBenchmark(given: string, environment: Environment): Benchmar
     );
   }
   const isMeant = (name: string): boolean => plainName(name) === plainName(given);
-  const builtIn = BENCHMARKS.find(({ name, aliases = [] }) => [name, ...aliases].some(isMeant));
+  const builtIn = BUILT_IN.find(({ name, aliases = [] }) => [name, ...aliases].some(isMeant));
   const [, file] = [...ownBenchmarkFiles(environment)].find(([name]) => isMeant(name)) ?? [];
   if (builtIn && file) throw new BadInput(`${file} has the name of a built-in benchmark. Rename it.`);
   if (inFolder && (builtIn ?? file) && file !== inFolder)

@@ -70,6 +70,7 @@ export interface PublishedBenchmark extends Method {
 
 export interface GeneratedBenchmark extends Method {
   name: string;
+  aliases?: string[];
   /** Always the same tasks, in an order whose every beginning is a fair sample. */
   generate: () => Promise<TaskWithFiles[]>;
 }

@@ -1,0 +1,116 @@
+import type { TaskWithFiles } from '../../types.ts';
+import type { Chance } from '../chance.ts';
+import { byLevel, generateTasks, type Kind, type Level } from '../tasks.ts';
+import { dateOf } from '../words.ts';
+import { Company, LAST_DAY, type Memo, type Relation, RELATION_NAMES, RELATIONS, type Sort } from './company.ts';
+import { recordsOf } from './records.ts';
+
+const HOW_TO_READ =
+  'A profile says what was true at first. An approved memo changes a fact from its date on, unless a notice withdraws ' +
+  'it, in which case it never counted. Nothing else changes a fact. Give a name in full, and a number as digits alone.';
+
+type Ask = (company: Company, chance: Chance, level: Level) => { asked: string; answer: string };
+
+/** Every step but the last leads to something that has facts of its own. */
+function drawPath(chance: Chance, from: Sort, hops: number): Relation[] {
+  const steps = RELATION_NAMES.filter((name) => RELATIONS[name].of === from);
+  if (hops === 1) return [chance.pick(steps)];
+  const step = chance.pick(steps.filter((name) => ['person', 'supplier'].includes(RELATIONS[name].is)));
+  return [step, ...drawPath(chance, RELATIONS[step].is, hops - 1)];
+}
+
+/** Follows facts from a project as they stood on a day, after `plant` has added memos to each one on the way. */
+function chain(
+  company: Company,
+  chance: Chance,
+  { hops, day = LAST_DAY }: { hops: number; day?: number },
+  plant: (fact: { relation: Relation; subject: string }) => void,
+): { phrase: string; answer: string } {
+  const project = chance.pick(company.named.project);
+  const path = drawPath(chance, 'project', hops);
+  let subject = project;
+  for (const relation of path) {
+    plant({ relation, subject });
+    subject = company.valueOn(day, relation, subject);
+  }
+  // Followed again, since a path may come back to a fact and plant more on it.
+  const answer = path.reduce((found, relation) => company.valueOn(day, relation, found), project);
+  return { phrase: path.reduce((inner, relation) => `the ${relation} of ${inner}`, project), answer };
+}
+
+function decoy(level: Level): Memo['status'] {
+  return byLevel<Memo['status']>(level, 'draft', 'rejected', 'withdrawn');
+}
+
+const multiHop: Ask = (company, chance, level) => {
+  const { phrase, answer } = chain(company, chance, { hops: level + 1 }, (fact) =>
+    company.addMemos(fact, [decoy(level)]),
+  );
+  return { asked: `Find ${phrase} as of now.`, answer };
+};
+
+const superseded: Ask = (company, chance, level) => {
+  const { phrase, answer } = chain(company, chance, { hops: level }, (fact) =>
+    company.addMemos(fact, ['approved', 'approved', decoy(level)]),
+  );
+  return { asked: `Find ${phrase} as of now.`, answer };
+};
+
+const asOf: Ask = (company, chance, level) => {
+  const day = company.freeDay(400, 1000);
+  const { phrase, answer } = chain(company, chance, { hops: level, day }, (fact) => {
+    company.addMemos(fact, ['approved', decoy(level)], 1, day);
+    company.addMemos(fact, ['approved'], day, LAST_DAY);
+  });
+  return { asked: `Find ${phrase} as of ${dateOf(day)}.`, answer };
+};
+
+const total: Ask = (company, chance, level) => {
+  const now = company.valueOn.bind(company, LAST_DAY);
+  for (const subject of chance.sample(company.named.project, 2 * level))
+    company.addMemos({ relation: chance.pick(['supplier', 'budget']), subject }, ['approved', decoy(level)]);
+  const groups = [...Map.groupBy(company.named.project, (project) => now('supplier', project))];
+  const [supplier, projects] = chance.pick(groups.filter(([, members]) => members.length > 1));
+  const sum = projects.reduce((sofar, project) => sofar + Number(now('budget', project)), 0);
+  return {
+    asked: `What do the budgets of all projects whose supplier is ${supplier} add up to now?`,
+    answer: String(sum),
+  };
+};
+
+const reverse: Ask = (company, chance, level) => {
+  const now = company.valueOn.bind(company, LAST_DAY);
+  for (const subject of chance.sample(company.named.project, level))
+    company.addMemos({ relation: 'lead', subject }, ['approved', decoy(level)]);
+  const described = Map.groupBy(
+    company.named.project,
+    (project) =>
+      `${now('supplier', project)} as its supplier and a lead whose office is in ${now('office', now('lead', project))}`,
+  );
+  const unique = [...described].filter(([, projects]) => projects.length === 1);
+  if (unique.length === 0) return reverse(company, chance, level);
+  const [description, [project]] = chance.pick(unique);
+  return { asked: `Which project now has ${description}? Start its name with "Project".`, answer: project! };
+};
+
+function aboutRecords(ask: Ask): Kind {
+  return (chance, level) => {
+    const company = new Company(chance, level);
+    const { asked, answer } = ask(company, chance, level);
+    return {
+      question: `The folder records/ holds the records of ${company.name}. ${HOW_TO_READ}\n\n${asked}`,
+      answer,
+      folders: { workspace: recordsOf(company, chance, level) },
+    };
+  };
+}
+
+export function documentTasks(): TaskWithFiles[] {
+  return generateTasks('documents', {
+    'multi-hop': aboutRecords(multiHop),
+    superseded: aboutRecords(superseded),
+    'as-of': aboutRecords(asOf),
+    total: aboutRecords(total),
+    reverse: aboutRecords(reverse),
+  });
+}
