@@ -46,6 +46,8 @@ export function spawnPython(python: string, args: string[], home: string, variab
         PYTHONPATH: join(PACKAGE_ROOT, 'python'),
         PYTHONSAFEPATH: '1',
         PYTHONPYCACHEPREFIX: join(toolchain.cacheDirectory, 'bytecode'),
+        // Container images often set this, and then every start would compile PyTorch and Transformers again.
+        PYTHONDONTWRITEBYTECODE: undefined,
         TOKENIZERS_PARALLELISM: 'false',
         ...variables,
       },
