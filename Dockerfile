@@ -1,4 +1,4 @@
-# Two images: `worker`, the default, calls model endpoints and has no Python; `sandbox` runs models' programs.
+# Two images: `worker`, the default, calls model endpoints and has no Python; `sandbox` adds it, with bubblewrap.
 FROM node:24.16.0-bookworm-slim AS build
 WORKDIR /app
 COPY . .
@@ -20,7 +20,8 @@ FROM base AS sandbox
 USER root
 ENV XDG_CACHE_HOME=/var/cache/agent0
 RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap python3-venv && rm -rf /var/lib/apt/lists/* \
-  && node /app/bin/sandbox-environment.js && rm -rf /var/cache/agent0/pip
+  && node /app/bin/sandbox-environment.js && rm -rf /var/cache/agent0/pip \
+  && install -d -o node -g node /var/cache/agent0/agent0-harness/data
 USER node
 CMD ["worker", "--roles", "sandbox"]
 

@@ -1,4 +1,5 @@
 # One machine as a cluster: set POSTGRES_PASSWORD in .env, then `docker compose up --detach --scale worker=3`.
+# To run harnesses or environments with a shell, add docker-compose.harnesses.yml.
 name: agent0
 
 x-temporal-tool: &temporal-tool

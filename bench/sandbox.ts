@@ -1,9 +1,13 @@
 // The local sandbox's speed, as ratios within one run, and whether many calls leak anything.
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { unknownName } from '../src/errors.ts';
+import { type GuestReply, runGuest } from '../src/sandbox/guest.ts';
 import { openSandbox } from '../src/sandbox/open.ts';
 import { provisionTools } from '../src/sandbox/tools.ts';
 import { DEFAULT_LIMITS, type Sandbox } from '../src/sandbox/types.ts';
+import { openWorkspace } from '../src/sandbox/workspace.ts';
 import { descendantsOf } from '../test/support/processes.ts';
 import { median, record } from './support/rig.ts';
 
@@ -14,8 +18,12 @@ const PROGRAMS = {
   NumPy: 'import numpy\nprint(numpy.linalg.solve([[2, 1], [1, 3]], [3, 5]))',
   SciPy: 'from scipy.stats import norm\nprint(norm.cdf(1))',
 };
-const ROUNDS = 11;
+const ROUNDS = 31;
 const CALLS = 10_000;
+const EPISODES = 320;
+const EPISODES_AT_ONCE = 64;
+const COMMANDS = 5;
+const IDLE_MS = 5000;
 const MS_A_TICK = 10;
 
 async function outputOf(sandbox: Sandbox, code: string): Promise<string> {
@@ -110,7 +118,64 @@ async function measureLeaks(sandbox: Sandbox): Promise<void> {
   }
 }
 
-for (const measure of [compareWithFresh, measureThroughput, measureLeaks]) {
+/** A harness runs a few commands in a workspace, and then waits for the host. */
+async function playEpisode(wait: () => Promise<unknown>): Promise<void> {
+  const { signal } = new AbortController();
+  const workspace = await openWorkspace({ 'notes.txt': '42' }, DEFAULT_LIMITS, signal);
+  const source = `def run(host): return "".join(host.tool(name, {}) for name in ["shell"] * ${COMMANDS} + ["wait"])`;
+  const serve = async ({ name }: Record<string, unknown>): Promise<GuestReply> => ({
+    value: name === 'shell' ? (await workspace.run('cat notes.txt')).stdout : await wait().then(() => ''),
+    budget: {},
+  });
+  const end = await runGuest(
+    { 'harness.py': source },
+    { messages: [], tools: [], budget: {} },
+    serve,
+    DEFAULT_LIMITS,
+    signal,
+  );
+  await workspace.close();
+  if (end.kind !== 'returned' || end.answer !== '42'.repeat(COMMANDS)) throw new Error(JSON.stringify(end));
+}
+
+async function measureEpisodes(): Promise<void> {
+  const wave = (wait: () => Promise<unknown>): Promise<void[]> =>
+    Promise.all(Array.from({ length: EPISODES_AT_ONCE }, () => playEpisode(wait)));
+
+  const [released, waiting] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  let arrived = 0;
+  const first = wave(() => (++arrived === EPISODES_AT_ONCE && waiting.resolve(), released.promise));
+  await Promise.race([waiting.promise, first]);
+  const idleBefore = total(cpuMs);
+  await sleep(IDLE_MS);
+  const [share, memory] = [(100 * (total(cpuMs) - idleBefore)) / IDLE_MS, total(residentMb) / EPISODES_AT_ONCE];
+  released.resolve();
+  await first;
+  console.log(
+    `       ${EPISODES_AT_ONCE} waiting episodes: ${share.toFixed(1)}% of a core, ${memory.toFixed(0)} MiB each`,
+  );
+
+  const held = (): string =>
+    `${descendantsOf(process.pid).length} processes, ${readdirSync('/proc/self/fd').length} descriptors`;
+  const [before, cpuBefore] = [held(), cpuMs(process.pid)];
+  for (let played = 0; played < EPISODES; played += EPISODES_AT_ONCE) await wave(async () => {});
+  const cost = (cpuMs(process.pid) - cpuBefore) / EPISODES;
+  record(
+    `${EPISODES} episodes of ${COMMANDS} commands`,
+    `${cost.toFixed(0)} ms of CPU each; ${before}, then ${held()}`,
+    before === held(),
+  );
+}
+
+const PARTS = {
+  speed: compareWithFresh,
+  throughput: measureThroughput,
+  leaks: measureLeaks,
+  episodes: measureEpisodes,
+};
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) {
+  if (!Object.hasOwn(PARTS, name)) throw new Error(unknownName('part', name, Object.keys(PARTS)));
+  const measure = PARTS[name as keyof typeof PARTS];
   const sandbox = openSandbox({});
   await measure(sandbox).finally(() => sandbox.close());
 }

@@ -277,7 +277,7 @@ describe.skipIf(!isLinux)('the command line', () => {
     expect((await agent0.run('doctor', '--json')).json).toContainEqual({
       name: 'sandbox',
       ok: true,
-      detail: expect.stringMatching(/^bubblewrap.*SymPy 1/),
+      detail: expect.stringMatching(/^bubblewrap.*SymPy 1[^]*workspaces and harnesses run/),
     });
   });
 

@@ -5,8 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Environment } from '../config/environment.ts';
 import { excerpt } from '../errors.ts';
+import { type GuestReply, runGuest } from './guest.ts';
 import { openSandbox, sandboxUrls } from './open.ts';
 import { DEFAULT_LIMITS, type Sandbox } from './types.ts';
+import { openWorkspace } from './workspace.ts';
 
 const MARKER_VARIABLE = 'AGENT0_SANDBOX_MARKER';
 const LIMITS = { ...DEFAULT_LIMITS, timeoutMs: 30_000 };
@@ -14,6 +16,9 @@ const LIMITS = { ...DEFAULT_LIMITS, timeoutMs: 30_000 };
 const VERSIONS = `import platform, numpy, scipy, sympy
 assert sympy.factorint(2024) == {2: 3, 11: 1, 23: 1} and round(numpy.linalg.det([[2, 1], [1, 2]])) == 3
 f"Python {platform.python_version()}, SymPy {sympy.__version__}, NumPy {numpy.__version__}, SciPy {scipy.__version__}"`;
+
+const SHELL_TOOLS = 'awk cat diff find grep head ls python sed sort xargs';
+const HARNESS = 'def run(host): return host.tool("shell", {})';
 
 async function outputOf(sandbox: Sandbox, code: string): Promise<string> {
   const { status, stdout, stderr } = await sandbox.run(code, LIMITS);
@@ -48,6 +53,18 @@ async function checkNetwork(sandbox: Sandbox): Promise<void> {
   }
 }
 
+/** A harness asks for a command, which names the tools that a workspace lacks. */
+async function checkEpisode(): Promise<void> {
+  const { signal } = new AbortController();
+  const workspace = await openWorkspace({}, LIMITS, signal);
+  const command = `for tool in ${SHELL_TOOLS}; do hash $tool || echo $tool; done`;
+  const serve = async (): Promise<GuestReply> => ({ value: (await workspace.run(command)).stdout, budget: {} });
+  const task = { messages: [], tools: [], budget: {} };
+  const end = await runGuest({ 'harness.py': HARNESS }, task, serve, LIMITS, signal).finally(() => workspace.close());
+  if (end.kind !== 'returned') throw new Error(`A test harness did not return: ${excerpt(JSON.stringify(end))}`);
+  if (end.answer) throw new Error(`A workspace lacks these tools: ${excerpt(end.answer)}. Install them in /usr/bin.`);
+}
+
 async function checkLocal(sandbox: Sandbox): Promise<string> {
   process.env[MARKER_VARIABLE] = '1';
   try {
@@ -61,7 +78,12 @@ async function checkLocal(sandbox: Sandbox): Promise<string> {
   const { limit } = await sandbox.run('import time\ntime.sleep(5)', { ...LIMITS, timeoutMs: 50 });
   if (limit !== 'time') throw new Error('A program ran past its time limit.');
   const versions = await outputOf(sandbox, VERSIONS);
-  return `bubblewrap, ${sandbox.capacity} at once: ${versions}\nprograms see none of your files, variables or servers`;
+  await checkEpisode();
+  return [
+    `bubblewrap, ${sandbox.capacity} at once: ${versions}`,
+    'programs see none of your files, variables or servers',
+    'workspaces and harnesses run',
+  ].join('\n');
 }
 
 async function checkRemote(sandbox: Sandbox, url: URL): Promise<string> {
@@ -77,5 +99,7 @@ export async function checkSandbox(environment: Environment): Promise<string> {
     return (url ? checkRemote(sandbox, url) : checkLocal(sandbox)).finally(() => sandbox.close());
   });
   await Promise.allSettled(findings); // each removes its markers first
-  return (await Promise.all(findings)).join('\n');
+  const untested =
+    urls.length > 0 ? ['workspaces and harnesses need bubblewrap on the worker, and were not tested'] : [];
+  return [...(await Promise.all(findings)), ...untested].join('\n');
 }
