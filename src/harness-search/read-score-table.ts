@@ -20,7 +20,7 @@ function readScore(row: Row, column: string, { harness, task }: Omit<HarnessScor
   const refuse = (problem: string): never =>
     row.fail(`the score of "${excerpt(harness, 80)}" on "${excerpt(task, 80)}" is ${problem}`);
   if (given === undefined) return refuse('empty. Give a number from 0 to 1');
-  const text = given.toLowerCase().replace('−', '-');
+  const text = given.normalize('NFKC').toLowerCase().replace('−', '-');
   if (text === 'true' || text === 'false') return Number(text === 'true');
   const [, digits, percent] = NUMBER.exec(text) ?? refuse(`"${excerpt(given, 40)}", not a number from 0 to 1`);
   const score = Number(digits!.replace(',', '.')) / (percent ? 100 : 1);

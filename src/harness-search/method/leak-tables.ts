@@ -7,6 +7,7 @@ const TABLE_BITS = 20;
 /** So that a table takes three answers at least. */
 const MOST_BITS = 8;
 const WORD_BITS = 3;
+const SHORTEST_NAME = 6;
 const OTHER_NUMBER_BITS = -1;
 const DISTANCE_BITS = -0.1;
 /** How many terms may lie between a row's key and its answer. */
@@ -52,7 +53,8 @@ export function clusteredAnswers(rows: readonly TableRow[]): (terms: readonly Te
       return isStockNumber(text) ? 0 : Math.max(0, octave - Math.log2(octaves.get(octave)!.length));
     }
     if (STOCK_WORD.test(text) || holders.get(text)!.length >= MANY_TASKS) return 0;
-    return words > 1 || /\d/.test(text) ? MOST_BITS : WORD_BITS;
+    // A short one of several parts, such as 1/2, is no rarer than a word.
+    return text.length >= SHORTEST_NAME && (words > 1 || /\d/.test(text)) ? MOST_BITS : WORD_BITS;
   }
 
   function bitsBesideKey(answer: string, key: string): number {
@@ -78,7 +80,7 @@ export function clusteredAnswers(rows: readonly TableRow[]): (terms: readonly Te
         });
         const counting = isNumber(text) && row.includes(String(Number(text) - 1));
         const worth = counting ? 0 : Math.max(bitsAlone(term), key === undefined ? 0 : bitsBesideKey(text, key));
-        const entry = `${key ?? ''}:${text}`;
+        const entry = key !== undefined && holders.get(text)!.length > 1 ? `${key}:${text}` : text;
         if (worth > 0 && !counted.has(entry)) {
           counted.add(entry);
           pending.push(text);
@@ -100,11 +102,13 @@ export function clusteredAnswers(rows: readonly TableRow[]): (terms: readonly Te
   };
 }
 
-/** Equal steps, as in 1, 2, 3, or little but one value. */
+/** Equal steps, as in 1, 2, 3, or too little variety for its length. */
 function isPlainSequence(run: readonly string[]): boolean {
   const steps = run.slice(1).map((text, index) => Number(text) - Number(run[index]));
   const changes = run.filter((text, index) => index > 0 && text !== run[index - 1]).length;
-  return steps.every((step) => step === steps[0]) || changes < 3;
+  return (
+    steps.every((step) => step === steps[0]) || changes < 3 || run.length * Math.log2(new Set(run).size) < MOST_BITS
+  );
 }
 
 /** Finds runs of answers in the tasks' own order, which gives away even single digits or letters. */

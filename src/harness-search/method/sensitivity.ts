@@ -64,8 +64,8 @@ export function taskSensitivities(table: readonly HarnessScore[]): TaskSensitivi
         const repeats = cells.get(harness);
         if (repeats) return meanOf(repeats, ({ score }) => score);
         throw new BadInput(
-          `The harness "${excerpt(harness, 80)}" has no score for the task "${excerpt(task, 80)}". ` +
-            'Each needs one for every task: add the row, check the spelling, or remove the task.',
+          `The harness "${excerpt(harness, 80)}" has no score for the task "${excerpt(task, 80)}", ` +
+            `though "${excerpt(rows[0]!.harness, 80)}" has. Add the row, remove the task, or spell each name one way.`,
         );
       });
       return { task, scores };
