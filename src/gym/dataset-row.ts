@@ -9,7 +9,7 @@ export const REQUEST_KEY = 'responses_create_params';
 export const ROW_FILE = 'row.json';
 
 /** A tool of one of these names would let the model call the verifier. */
-const SERVER_ROUTES = ['seed_session', 'verify', 'aggregate_metrics', 'mcp'];
+const SERVER_ROUTES = ['seed_session', 'close_session', 'verify', 'aggregate_metrics', 'mcp'];
 
 /** A run has one sampling, which its flags set. */
 const SAMPLING_KEYS = ['temperature', 'top_p', 'max_output_tokens', 'reasoning', 'text'];

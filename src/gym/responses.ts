@@ -21,7 +21,7 @@ function toResponsesTool({ function: tool }: ToolDefinition): object {
   return { type: 'function', name, description, parameters, strict };
 }
 
-function toItems(message: Message, index: number): object[] {
+function toItems(message: Message, index: number, all: Message[]): object[] {
   const { role, content, tool_calls: calls = [], reasoning = message.reasoning_content } = message;
   if (role === 'tool') return [{ type: 'function_call_output', call_id: message.tool_call_id, output: content }];
   if (role !== 'assistant') return [{ type: 'message', role, content }];
@@ -31,7 +31,7 @@ function toItems(message: Message, index: number): object[] {
     ...(reasoning
       ? [{ type: 'reasoning', id: `rs_${index}`, summary: [{ type: 'summary_text', text: reasoning }] }]
       : []),
-    ...(content || calls.length === 0 ? [said] : []),
+    ...(content || (index === all.length - 1 && calls.length === 0) ? [said] : []),
     ...calls.map(({ id, function: call }) => ({
       type: 'function_call',
       call_id: id,
@@ -63,15 +63,22 @@ export interface Episode {
   usage?: Pick<Usage, 'promptTokens' | 'completionTokens'>;
 }
 
+const ENDINGS: Record<Outcome, object> = {
+  answered: { status: 'completed' },
+  truncated: { status: 'incomplete', incomplete_details: { reason: 'max_output_tokens' } },
+  overflow: { status: 'incomplete', incomplete_details: { reason: 'max_output_tokens' } },
+  refused: { status: 'incomplete', incomplete_details: { reason: 'content_filter' } },
+  crashed: { status: 'failed' },
+};
+
 /** A whole episode as one response, whose output holds the items of every turn. */
 export function toResponse({ id, model, endedAt, outcome, tools, exchanged, usage }: Episode): object {
-  const reason = outcome === 'refused' ? 'content_filter' : 'max_output_tokens';
   return {
     id,
     object: 'response',
     created_at: Math.floor(endedAt / 1000),
     model,
-    ...(outcome === 'answered' ? { status: 'completed' } : { status: 'incomplete', incomplete_details: { reason } }),
+    ...ENDINGS[outcome],
     parallel_tool_calls: true,
     tool_choice: 'auto',
     tools: tools.map(toResponsesTool),

@@ -35,13 +35,15 @@ async function* savedEpisodes(store: Store, run: Run, benchmark: BenchmarkSettin
   }
 }
 
-/** A program in a Markdown fence is no function call, and its output went back as the user's message. */
+/** A call that a harness kept to itself is left out. A program in a fence is no call, and its output was the user's. */
 function messagesOf({ text, reasoning, calls, results }: StoredTurn): Message[] {
-  const outputs = (results ?? []).map(({ output }, index): Message => {
-    const id = calls[index]?.native?.id;
-    return id === undefined ? { role: 'user', content: output } : { role: 'tool', tool_call_id: id, content: output };
-  });
-  const natives = calls.flatMap(({ native }) => native ?? []);
+  const made = (results ?? []).flatMap(({ status, output }, index) =>
+    status === 'kept' ? [] : { native: calls[index]!.native, output },
+  );
+  const natives = made.flatMap(({ native }) => native ?? []);
+  const outputs = made.map(({ native, output }): Message =>
+    native ? { role: 'tool', tool_call_id: native.id, content: output } : { role: 'user', content: output },
+  );
   return [{ role: 'assistant', content: text, reasoning: reasoning ?? undefined, tool_calls: natives }, ...outputs];
 }
 

@@ -48,10 +48,11 @@ export async function openServerWorld(
         tools,
         exchanged: endingIn(answer, exchanged),
       });
-      const { reward, _ng_failure_class: failure } =
-        parseObject(await expectSuccess('verify', { ...row, response })) ?? {};
-      // A verifier whose judge is down still answers with a reward of 0.
-      if (failure) throw session.fault('verify', `could not verify: ${excerpt(JSON.stringify(failure), 80)}`);
+      const verdict = parseObject(await expectSuccess('verify', { ...row, response })) ?? {};
+      const { reward, _ng_failure_class: failure, mask_sample: isMasked, failure_reason: why } = verdict;
+      // A verifier whose judge is down, or that has lost the session, still answers with a reward of 0.
+      if (failure || isMasked === true)
+        throw session.fault('verify', `could not verify: ${excerpt(JSON.stringify(failure ?? why ?? 'masked'), 120)}`);
       if (typeof reward !== 'number' || !Number.isFinite(reward))
         throw session.fault('verify', 'answered without a number as its "reward".');
       return { reward, correct: reward >= server.passingReward, reason: `the server's reward is ${reward}` };
