@@ -9,6 +9,7 @@ import {
   type WorkerOptions,
 } from '@temporalio/worker';
 import { createCoevolutionActivities } from './activities/coevolution.ts';
+import { createInspectionActivities, createSearchActivities } from './activities/harness-search.ts';
 import { createModelActivities } from './activities/models.ts';
 import { createRunActivities } from './activities/runs.ts';
 import { createSandboxActivities } from './activities/sandbox.ts';
@@ -100,6 +101,7 @@ export async function startWorker({
         ...createRunActivities(store, searchable),
         ...createScheduleActivities(store, presence),
         ...createCoevolutionActivities(store),
+        ...createSearchActivities(store),
       },
       workflowBundle: { codePath: join(import.meta.dirname, 'workflow-bundle.js') },
       stickyQueueScheduleToStartTimeout: '2s', // how long a dead worker's workflows wait for it
@@ -107,7 +109,7 @@ export async function startWorker({
       maxConcurrentWorkflowTaskPolls: 4,
     },
     models: {
-      activities: modelActivities,
+      activities: { ...modelActivities, ...createInspectionActivities(store) },
       maxConcurrentActivityTaskExecutions: 1000,
     },
     sandbox: {

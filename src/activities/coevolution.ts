@@ -24,7 +24,6 @@ export interface CoevolutionActivities {
     acceptModelChange: boolean;
   }) => Promise<{ outline: Outline; deadlineAt: number | null }>;
   planBatch: (stage: Stage) => Promise<{ runSaved: number } | null>;
-  whyStopped: (partId: string) => Promise<RunState>;
   keepFrontier: (place: Place) => Promise<number>;
   closeIteration: (place: Place) => Promise<void>;
   /** A run that never had a task to train on has failed. */
@@ -51,11 +50,6 @@ export function createCoevolutionActivities(store: Store): CoevolutionActivities
     }),
 
     planBatch: activity((stage) => planBatch(store, stage)),
-
-    whyStopped: activity(async (partId) => {
-      const { status, reason, pauseCause } = await store.runs.get(partId);
-      return { status, reason: reason ?? undefined, cause: pauseCause ?? undefined };
-    }),
 
     keepFrontier: activity((place) => keepFrontier(store, place)),
     closeIteration: activity((place) => closeIteration(store, place)),

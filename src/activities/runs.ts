@@ -1,9 +1,11 @@
-import { summarizeAny } from '../coevolution/summary.ts';
 import { readEnvironment } from '../config/environment.ts';
 import { parseEvaluateInput } from '../config/evaluate-input.ts';
 import { BadInput } from '../errors.ts';
 import { scoreShard } from '../rollout/score.ts';
+import { summarizeAny } from '../runs/any-summary.ts';
 import { settleGate } from '../runs/gate.ts';
+import { hasParts, jobOf, JOBS } from '../runs/jobs.ts';
+import { acceptModelChange } from '../runs/parts.ts';
 import { registerRun } from '../runs/register.ts';
 import { settingsOf } from '../runs/settings.ts';
 import { namesShard } from '../runs/sharding.ts';
@@ -35,7 +37,7 @@ export interface Report {
   searchable: boolean;
   /** Whether people want to hear how it ends: it is scheduled or gated. */
   alerts: boolean;
-  /** Whether it belongs to a co-evolution. */
+  /** Whether it is one batch of a larger run. */
   isPart: boolean;
 }
 
@@ -55,6 +57,12 @@ export interface ShardReference {
 export interface RunActivities {
   prepareRun: (input: { runId: string; input: unknown; isChild: boolean }) => Promise<void>;
   beginPass: (input: { runId: string } & PassRequest) => Promise<Pass>;
+  beginStages: (input: {
+    runId: string;
+    askedAt: number;
+    acceptModelChange: boolean;
+  }) => Promise<Report & Pick<Limits, 'deadlineAt'>>;
+  whyStopped: (partId: string) => Promise<RunState>;
   /** Records a request that came during a pass, and returns the limits as they now are. */
   acknowledge: (input: { runId: string; askedAt: number }) => Promise<Limits>;
   score: (input: ShardReference & { complete: boolean }) => Promise<void>;
@@ -81,7 +89,8 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
     prepareRun: activity(async ({ runId, input, isChild }) => {
       const stored = await store.runs.find(runId);
       if (stored?.parent && isChild) return;
-      if (stored?.recipe) throw new BadInput(`Run "${runId}" is a co-evolution. Start it with the type "coevolve".`);
+      if (stored && hasParts(stored))
+        throw new BadInput(`Run "${runId}" is ${JOBS[jobOf(stored)]}. Start it with the type "${jobOf(stored)}".`);
       const parsed = parseEvaluateInput(input);
       checkWorkflowId(runId, parsed);
       await registerRun(store, runId, parsed, readEnvironment());
@@ -114,6 +123,17 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
         limits,
         ...(await reportOn(runId)),
       };
+    }),
+
+    beginStages: activity(async ({ runId, askedAt, ...request }) => {
+      if (request.acceptModelChange) await acceptModelChange(store, runId);
+      await store.runs.setState(runId, { status: 'running' }, askedAt);
+      return { deadlineAt: (await store.runs.get(runId)).limits.deadlineAt, ...(await reportOn(runId)) };
+    }),
+
+    whyStopped: activity(async (partId) => {
+      const { status, reason, pauseCause } = await store.runs.get(partId);
+      return { status, reason: reason ?? undefined, cause: pauseCause ?? undefined };
     }),
 
     acknowledge: activity(async ({ runId, askedAt }) => {

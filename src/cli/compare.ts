@@ -1,17 +1,16 @@
 import type { Command } from 'commander';
-import { summarizeCoevolution } from '../coevolution/summary.ts';
 import { BadInput } from '../errors.ts';
 import { formatComparison } from '../reports/comparison.ts';
+import { hasParts } from '../runs/jobs.ts';
 import type { Run } from '../store/runs.ts';
 import { type Installation, openInstallation, requireRun } from './installation.ts';
+import { viewOf } from './job-views.ts';
 import { type JsonOption, note, show, withExamples, withJson } from './output.ts';
 
-/** A co-evolution stands for its latest executor. */
+/** A co-evolution stands for its latest executor, and a harness search for its frozen harness on the held-out tasks. */
 async function scoredRun(installation: Installation, runId: string): Promise<Run> {
   const run = await requireRun(installation, runId);
-  if (!run.recipe) return run;
-  const { iterations, baseline } = await summarizeCoevolution(installation.store, run);
-  return installation.store.runs.get((iterations.at(-1) ?? baseline)?.evaluationRunId ?? runId);
+  return hasParts(run) ? installation.store.runs.get((await viewOf('scoredRunId', installation, run)) ?? runId) : run;
 }
 
 async function compare(firstId: string, secondId: string, options: JsonOption): Promise<void> {

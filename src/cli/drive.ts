@@ -1,13 +1,14 @@
-import { summarizeAny } from '../coevolution/summary.ts';
-import { formatAnySummary } from '../reports/coevolution-text.ts';
+import { summarizeAny } from '../runs/any-summary.ts';
+import { formatAnySummary } from '../reports/any-summary.ts';
 import { command } from '../reports/terminal.ts';
+import { hasParts } from '../runs/jobs.ts';
 import { asSeenWithNoWorker } from '../runs/liveness.ts';
 import type { RunSummary } from '../runs/result-types.ts';
 import type { Run } from '../store/runs.ts';
-import { writeTrainingData } from './coevolution-files.ts';
 import { follow, type Follower, type Order } from './follow.ts';
 import type { Installation } from './installation.ts';
 import { Interrupts } from './interrupts.ts';
+import { viewOf } from './job-views.ts';
 import { LiveView } from './live-view.ts';
 import { exitCodeOf, type JsonOption, note, show } from './output.ts';
 import { ProgressView } from './progress.ts';
@@ -56,12 +57,11 @@ async function report(
 ): Promise<void> {
   const { runId, status } = summary;
   const run = await installation.store.runs.get(runId);
-  const trainingData =
-    status === 'completed' && run.recipe?.trainer === null ? await writeTrainingData(installation, run) : undefined;
+  const product = status === 'completed' && hasParts(run) ? await viewOf('writeProduct', installation, run) : undefined;
   show(
     options,
-    { ...summary, trainingData },
-    () => formatAnySummary(summary) + (trainingData ? `\nTraining data: ${trainingData}` : ''),
+    { ...summary, ...(product && { [product.field]: product.path }) },
+    () => formatAnySummary(summary) + (product ? `\n${product.label}: ${product.path}` : ''),
   );
   process.exitCode = exitCodeOf(summary);
 

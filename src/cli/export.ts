@@ -4,11 +4,12 @@ import { type Command, Option } from 'commander';
 import { BadInput } from '../errors.ts';
 import { writeText } from '../reports/files.ts';
 import { analyze } from '../runs/analysis.ts';
+import { hasParts } from '../runs/jobs.ts';
 import { manifestOf } from '../runs/manifest.ts';
 import { type Filter, readSamples } from '../runs/samples.ts';
 import type { Run } from '../store/runs.ts';
-import { coevolutionExport, refuseFilter } from './coevolution-files.ts';
 import { currentSummary, type Installation, openInstallation, requireRun } from './installation.ts';
+import { needsOneBatch, viewOf } from './job-views.ts';
 import { note, show, withExamples, withJson } from './output.ts';
 import { onlyOption, type SampleOptions } from './sample-options.ts';
 
@@ -41,19 +42,27 @@ async function* render(installation: Installation, run: Run, format: Format, onl
   yield* asMarkdown(analysis, await manifestOf(store, run), listed);
 }
 
+async function renderWhole(
+  installation: Installation,
+  run: Run,
+  format: Format,
+  only?: Filter,
+): Promise<AsyncIterable<string> | string[]> {
+  if (only) throw needsOneBatch(run, '--only');
+  if (format === 'csv' || format === 'gym') throw needsOneBatch(run, `--format ${format}`);
+  const { asJsonArray, asJsonl } = await import('../reports/export.ts');
+  if (format.startsWith('json'))
+    return (format === 'json' ? asJsonArray : asJsonl)(await viewOf('rows', installation, run));
+  const promoted = await viewOf('promoted', installation, run);
+  return [promoted.markdown(promoted.results, await manifestOf(installation.store, run), null)];
+}
+
 async function exportRun(runId: string, options: ExportOptions): Promise<void> {
   const format = chooseFormat(options);
   const installation = await openInstallation();
   const run = await requireRun(installation, runId);
   if (run.status !== 'completed') note(`Run "${runId}" is not complete, so this holds only what it has saved.`);
-  if (run.recipe) refuseFilter(run, options.only);
-  if (run.recipe && format === 'csv')
-    throw new BadInput('Trajectories do not fit a table. Export a co-evolution as jsonl, json or markdown.');
-  if (run.recipe && format === 'gym')
-    throw new BadInput(`--format gym needs the episodes of one batch, such as ${runId}/baseline/evaluation.`);
-  const chunks = run.recipe
-    ? coevolutionExport(installation, run, format)
-    : render(installation, run, format, options.only);
+  const chunks = await (hasParts(run) ? renderWhole : render)(installation, run, format, options.only);
   if (options.output) {
     const file = resolve(options.output);
     await writeText(file, chunks);
@@ -68,7 +77,7 @@ export function addExportCommand(program: Command): void {
   const command = program
     .command('export <id>')
     .description(
-      "write a run's samples as JSONL, CSV or NeMo Gym's rollouts, or its summary as Markdown; of a co-evolution, its frontier tasks",
+      "write a run's samples as JSONL, CSV or NeMo Gym's rollouts, or its summary as Markdown; of a co-evolution, its frontier tasks; of a harness search, its lineage",
     )
     .addOption(new Option('--format <format>', "by default the output's extension, or jsonl").choices(FORMATS))
     .option('-o, --output <file>', 'write to a file instead of standard output')

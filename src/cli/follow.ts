@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BadInput } from '../errors.ts';
+import { jobOf } from '../runs/jobs.ts';
 import { PAUSED_ON_REQUEST } from '../runs/liveness.ts';
 import { isPassingStoreError } from '../store/errors.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { type GoOn, TASK_QUEUES, workflowTypeOf } from '../workflows/messages.ts';
+import { type GoOn, TASK_QUEUES } from '../workflows/messages.ts';
 import type { Session } from './session.ts';
 
 const POLL_MS = 100;
@@ -68,7 +69,7 @@ export async function follow(
   const askedAt = Date.now();
   const start = { workflowId: runId, taskQueue: TASK_QUEUES.control, args: [{}] }; // the settings are in the store
   await insist(() =>
-    client.workflow.signalWithStart(workflowTypeOf(registered), {
+    client.workflow.signalWithStart(jobOf(registered), {
       ...start,
       signal: order.signal,
       signalArgs: [{ ...order.goOn, askedAt }],

@@ -1,4 +1,4 @@
-import { summarizeAny } from '../coevolution/summary.ts';
+import { summarizeAny } from '../runs/any-summary.ts';
 import { type Environment, homeOf, readEnvironment } from '../config/environment.ts';
 import { BadInput, unknownName } from '../errors.ts';
 import { asSeenWithNoWorker } from '../runs/liveness.ts';

@@ -8,8 +8,10 @@ import { addCompareCommand } from './compare.ts';
 import { addDoctorCommand } from './doctor.ts';
 import { addDownCommand } from './down.ts';
 import { addEvalCommand } from './eval.ts';
+import { addEvolveHarnessCommand } from './evolve-harness.ts';
 import { addExportCommand } from './export.ts';
 import { addGradeCommand } from './grade.ts';
+import { addLeaderboardCommand } from './leaderboard.ts';
 import { EXIT, note, withExamples } from './output.ts';
 import { addPauseCommand } from './pause.ts';
 import { addPromoteCommand } from './promote.ts';
@@ -31,6 +33,7 @@ import { addWorkerCommand } from './worker.ts';
 const COMMANDS = [
   addEvalCommand,
   addCoevolveCommand,
+  addEvolveHarnessCommand,
   addGradeCommand,
   addSensitivityCommand,
   addPythonCommand,
@@ -44,6 +47,7 @@ const COMMANDS = [
   addRescoreCommand,
   addReportCommand,
   addCompareCommand,
+  addLeaderboardCommand,
   addExportCommand,
   addPromoteCommand,
   addScheduleCommand,

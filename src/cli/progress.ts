@@ -1,17 +1,18 @@
 import { statfsSync } from 'node:fs';
 import { SingleBar } from 'cli-progress';
 import ms from 'ms';
-import { summarizeCoevolution } from '../coevolution/summary.ts';
 import { formatUsd } from '../models/prices.ts';
 import { printable } from '../reports/terminal.ts';
+import { summarizeAny } from '../runs/any-summary.ts';
+import { hasParts } from '../runs/jobs.ts';
 import { costSoFar, episodeCount } from '../runs/settings.ts';
 import type { Run } from '../store/runs.ts';
 import type { Installation } from './installation.ts';
 
 const FULL_BELOW_BYTES = 2 ** 20;
 
-/** Its figures are summed over all its parts. */
-const COEVOLUTION_FRAME_MS = 2000;
+/** For a run whose figures are summed over all its parts. */
+const SLOW_FRAME_MS = 2000;
 
 /** Shows a run while a command follows it. `update` may be called many times a second. */
 export interface RunView {
@@ -45,9 +46,9 @@ export class ProgressView implements RunView {
   private updatedAt = 0;
 
   async update(installation: Installation, run: Run): Promise<void> {
-    if (run.recipe && Date.now() - this.updatedAt < COEVOLUTION_FRAME_MS) return;
+    if (hasParts(run) && Date.now() - this.updatedAt < SLOW_FRAME_MS) return;
     this.updatedAt = Date.now();
-    const whole = run.recipe && (await summarizeCoevolution(installation.store, run));
+    const whole = hasParts(run) ? await summarizeAny(installation.store, run) : undefined;
     const { saved, total } = whole?.progress ?? { saved: run.saved, total: episodeCount(run.settings) };
     const waitingFor = (await whatItWaitsFor(installation, run)) ?? whole?.waitingFor;
     const seconds = Math.floor((Date.now() - this.startedAt) / 1000);

@@ -3,16 +3,17 @@ import type { Command } from 'commander';
 import { fileNameOf, writeText } from '../reports/files.ts';
 import type { buildReport } from '../reports/report-page.ts';
 import { analyze } from '../runs/analysis.ts';
+import { hasParts } from '../runs/jobs.ts';
 import type { Run } from '../store/runs.ts';
-import { coevolutionReport, refuseFilter } from './coevolution-files.ts';
 import { currentSummary, type Installation, openInstallation, requireRun } from './installation.ts';
+import { needsOneBatch, viewOf } from './job-views.ts';
 import { show, withExamples, withJson } from './output.ts';
 import { onlyOption, type SampleOptions } from './sample-options.ts';
 
 async function pageOf(installation: Installation, run: Run, { only }: SampleOptions): ReturnType<typeof buildReport> {
-  if (run.recipe) {
-    refuseFilter(run, only);
-    return { page: await coevolutionReport(installation, run), samples: 0, omissions: [] };
+  if (hasParts(run)) {
+    if (only) throw needsOneBatch(run, '--only');
+    return { page: await viewOf('page', installation, run), samples: 0, omissions: [] };
   }
   const analysis = await analyze(installation.store, run, await currentSummary(installation, run));
   return (await import('../reports/report-page.ts')).buildReport(installation.store, run, analysis, only);

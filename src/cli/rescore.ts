@@ -3,19 +3,18 @@ import { BadInput } from '../errors.ts';
 import { GRADER_VERSION } from '../grading/grade.ts';
 import { describeScore } from '../reports/phrases.ts';
 import { formatSummary } from '../reports/terminal.ts';
+import { hasParts } from '../runs/jobs.ts';
 import { rescore } from '../runs/rescore.ts';
 import { summarize } from '../runs/summary.ts';
 import { isUnderWay, openInstallation, requireRun } from './installation.ts';
+import { needsOneBatch } from './job-views.ts';
 import { type JsonOption, show, withExamples, withJson } from './output.ts';
 
 async function rescoreRun(runId: string, options: JsonOption): Promise<void> {
   const installation = await openInstallation();
   const { store } = installation;
   const before = await requireRun(installation, runId);
-  if (before.recipe)
-    throw new BadInput(
-      `Run "${runId}" is a co-evolution. Rescore one of its evaluations, such as ${runId}/baseline/evaluation.`,
-    );
+  if (hasParts(before)) throw needsOneBatch(before, 'Rescoring');
   if (await isUnderWay(installation, before))
     throw new BadInput(`Run "${runId}" is running. Let it finish, or pause it first.`);
   const after = await rescore(store, before);

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
-import { formatAnySummary } from '../reports/coevolution-text.ts';
+import { formatAnySummary } from '../reports/any-summary.ts';
 import { formatAnalysis } from '../reports/terminal.ts';
 import { analyze } from '../runs/analysis.ts';
+import { hasParts } from '../runs/jobs.ts';
 import { manifestOf } from '../runs/manifest.ts';
 import { currentSummary, openInstallation, requireRun } from './installation.ts';
 import { type JsonOption, show, withExamples, withJson } from './output.ts';
@@ -11,7 +12,7 @@ async function status(runId: string, options: JsonOption & { manifest?: boolean 
   const run = await requireRun(installation, runId);
   const manifest = await manifestOf(installation.store, run);
   if (options.manifest) return show({ json: true }, manifest, () => '');
-  if (run.recipe) {
+  if (hasParts(run)) {
     const summary = await currentSummary(installation, run);
     return show(options, { ...summary, manifest }, () => formatAnySummary(summary));
   }

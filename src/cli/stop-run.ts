@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkflowHandle } from '@temporalio/client';
 import { BadInput } from '../errors.ts';
-import { formatAnySummary } from '../reports/coevolution-text.ts';
+import { formatAnySummary } from '../reports/any-summary.ts';
 import type { RunState } from '../runs/types.ts';
 import type { Run } from '../store/runs.ts';
 import { currentSummary, type Installation } from './installation.ts';

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { formatAnySummary } from '../reports/coevolution-text.ts';
+import { formatAnySummary } from '../reports/any-summary.ts';
+import { hasParts } from '../runs/jobs.ts';
 import { currentSummary, isUnderWay, openInstallation, requireRun } from './installation.ts';
 import { LiveView } from './live-view.ts';
 import { exitCodeOf, type JsonOption, show, withExamples, withJson } from './output.ts';
@@ -11,7 +12,7 @@ const POLL_MS = 250;
 async function watch(runId: string, options: JsonOption): Promise<void> {
   const installation = await openInstallation();
   let run = await requireRun(installation, runId);
-  const view = run.recipe ? new ProgressView() : new LiveView();
+  const view = hasParts(run) ? new ProgressView() : new LiveView();
   while (await isUnderWay(installation, run)) {
     await view.update(installation, run);
     await sleep(POLL_MS);

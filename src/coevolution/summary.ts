@@ -82,8 +82,3 @@ export async function summarizeCoevolution(store: Store, run: Run): Promise<Coev
     outcomes: outcomesOf(history),
   };
 }
-
-/** The JSON of the command that started the run, whichever that was. */
-export function summarizeAny(store: Store, run: Run): Promise<RunSummary> {
-  return (run.recipe ? summarizeCoevolution : summarize)(store, run);
-}

@@ -1,6 +1,5 @@
 import type { z } from 'zod';
-import { BadInput } from '../errors.ts';
-import { evaluateFields, parseFlags, runId } from './evaluate-input.ts';
+import { evaluateFields, parseFlags, refuseTogether, runId } from './evaluate-input.ts';
 import { ablation, seed } from './recipes.ts';
 import { fields, wholeNumber } from './schema.ts';
 
@@ -26,7 +25,6 @@ export type CoevolveInput = z.infer<typeof schema>;
 
 export function parseCoevolveInput(given: unknown, label = (key: string): string => `"${key}"`): CoevolveInput {
   const input = parseFlags(schema, given, label);
-  if (input.endpoint && input.baseUrl)
-    throw new BadInput(`Give only one of ${label('endpoint')} and ${label('baseUrl')}.`);
+  refuseTogether(input, [['endpoint', 'baseUrl']], label);
   return input;
 }

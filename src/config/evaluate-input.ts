@@ -106,12 +106,20 @@ export function parseFlags<Input>(flags: z.ZodType<Input>, given: unknown, label
   return parsed.data;
 }
 
-export function parseEvaluateInput(given: unknown, label = (key: string): string => `"${key}"`): EvaluateInput {
-  const input = parseFlags(schema, given, label);
-  for (const group of EXCLUSIVE) {
+export function refuseTogether<Input>(
+  input: Input,
+  groups: readonly (readonly (keyof Input & string)[])[],
+  label: (key: string) => string,
+): void {
+  for (const group of groups) {
     const present = group.filter((key) => input[key] !== undefined);
     if (present.length > 1) throw new BadInput(`Give only one of ${present.map(label).join(' and ')}.`);
   }
+}
+
+export function parseEvaluateInput(given: unknown, label = (key: string): string => `"${key}"`): EvaluateInput {
+  const input = parseFlags(schema, given, label);
+  refuseTogether(input, EXCLUSIVE, label);
   const layoutKey = Object.keys(input).find((key) => key in datasetLayout);
   if (layoutKey && !input.dataset) throw new BadInput(`${label(layoutKey)} needs ${label('dataset')}.`);
   const { environment, ...rest } = input;

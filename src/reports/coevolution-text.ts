@@ -1,8 +1,7 @@
 import type { CoevolutionDryRun, Estimate } from '../coevolution/dry-run.ts';
 import type { History } from '../coevolution/outcomes.ts';
-import { type CoevolutionSummary, isCoevolution } from '../coevolution/result-types.ts';
+import type { CoevolutionSummary } from '../coevolution/result-types.ts';
 import { formatUsd } from '../models/prices.ts';
-import type { RunSummary } from '../runs/result-types.ts';
 import {
   coevolutionCautions,
   curriculumTable,
@@ -14,28 +13,16 @@ import {
 } from './coevolution-tables.ts';
 import { formatCount } from './facts.ts';
 import { markdownSection, markdownText } from './markdown.ts';
-import { describeUsage, formatSummary, table } from './terminal.ts';
+import { describeUsage, describeWhole, table } from './terminal.ts';
 
-function formatCoevolution(summary: CoevolutionSummary): string {
-  const { runId, model, status, reason, waitingFor, progress, failedShards } = summary;
+export function formatCoevolution(summary: CoevolutionSummary): string {
   const tables = [iterationsTable(summary), curriculumTable(summary)].filter(({ rows }) => rows.length > 0);
-  const state = [
-    `Run ${runId} of ${model} (${titleOf(summary)}): ${status}`,
-    ...(reason ? [reason] : []),
-    ...(waitingFor ? [`Waiting for ${waitingFor}`] : []),
-    ...(status === 'completed' ? [] : [`${progress.saved} of at most ${progress.total} rollouts saved`]),
-    ...failedShards.map(({ shard, error }) => `Failed: ${shard}: ${error}`),
-  ];
   const notes = coevolutionCautions(summary).map((caution) => `Note: ${caution}`);
   return [
-    state.join('\n'),
+    describeWhole(summary, titleOf(summary)),
     ...tables.map(({ title, head, rows }) => `${title}\n${table(head, rows)}`),
     [...describeBest(summary), describeUsage(summary), ...notes].join('\n'),
   ].join('\n\n');
-}
-
-export function formatAnySummary(summary: RunSummary): string {
-  return isCoevolution(summary) ? formatCoevolution(summary) : formatSummary(summary);
 }
 
 export function coevolutionMarkdown(summary: CoevolutionSummary, history: History, note: string | null = null): string {

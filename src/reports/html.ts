@@ -41,3 +41,14 @@ export function htmlTable({ head, rows }: TextTable): Markup {
     </table>
   </div>`;
 }
+
+export function card(title: string, content: Markup): Markup {
+  return html`<figure class="card">
+    <h3>${title}</h3>
+    ${content}
+  </figure>`;
+}
+
+export function tableCard(table: TextTable): Markup | false {
+  return table.rows.length > 0 && html`<div class="cards">${card(table.title, htmlTable(table))}</div>`;
+}

@@ -3,7 +3,9 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { PACKAGE_ROOT } from '../config/environment.ts';
+import type { RunSummary } from '../runs/result-types.ts';
 import { html, Markup } from './html.ts';
+import { describeUsage } from './terminal.ts';
 
 export interface Page {
   title: string;
@@ -50,4 +52,31 @@ export function renderPage({ title, body, styles, scripts }: Page): string {
         ${body} ${scripts.map((script) => new Markup(`<script>${script}</script>`))}
       </body>
     </html>`.source;
+}
+
+interface WholeRunPage {
+  summary: RunSummary;
+  title: string;
+  notices: string[];
+  content: Markup;
+  recipe: object;
+}
+
+/** The frame of the report on a run that has parts. */
+export function wholeRunPage({ summary, title, notices, content, recipe }: WholeRunPage): string {
+  const { runId, status, reason, createdAt } = summary;
+  const body = html`<header>
+      <div>
+        <h1>${title}</h1>
+        <p class="muted">${[`Run ${runId}`, status, createdAt.slice(0, 10), describeUsage(summary)].join(' · ')}</p>
+      </div>
+    </header>
+    <main>
+      ${[...(reason ? [reason] : []), ...notices].map((text) => html`<p class="notice">${text}</p>`)} ${content}
+      <details>
+        <summary>Recipe</summary>
+        <pre>${JSON.stringify(recipe, null, 2)}</pre>
+      </details>
+    </main>`;
+  return renderPage({ title, body, styles: [readAsset('report.css')], scripts: [] });
 }

@@ -18,7 +18,7 @@ export function describeOtherScores({ microAverage, standard, judge, tool }: Ben
     standard && `standard grader: ${describeScore(standard)}; the two differ on ${standard.disagreements} answers`,
     judge &&
       `judge ${judge.model}: ${describeScore(judge)}; ${judge.correct} of ${judge.samples} right, ${judge.asked} asked, ${judge.errored} errored`,
-    tool && `Python: ${describeToolUse(tool)}`,
+    tool && `tools: ${describeToolUse(tool)}`,
   ].filter((phrase) => phrase !== undefined);
 }
 

@@ -1,15 +1,11 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
-import type { History } from '../coevolution/outcomes.ts';
-import type { CoevolutionSummary } from '../coevolution/result-types.ts';
 import type { Environment } from '../config/environment.ts';
 import { BadInput } from '../errors.ts';
 import type { Manifest } from '../runs/manifest.ts';
-import type { RunAnalysis, RunSummary } from '../runs/result-types.ts';
+import type { RunSummary } from '../runs/result-types.ts';
 import { sumOf } from '../stats/sums.ts';
-import { coevolutionMarkdown } from './coevolution-text.ts';
 import { fileNameOf, writeText } from './files.ts';
-import { markdownSummary } from './markdown.ts';
 import { updateIndex } from './promoted-index.ts';
 import { sanitize } from './sanitize.ts';
 import { command } from './terminal.ts';
@@ -20,6 +16,12 @@ export interface Promotion {
   summary: string;
   manifest: string;
   index: string;
+}
+
+export interface Promoted {
+  results: RunSummary;
+  /** It is given these same results, once they are fit for publishing. */
+  markdown(results: RunSummary, manifest: Manifest, note: string | null): string;
 }
 
 function requireComplete({ runId, status, results }: RunSummary): void {
@@ -54,7 +56,7 @@ function withoutBenchmarkText(manifest: Manifest): Manifest {
 /** Writes a run's summary and manifest, fit for publishing, into a dated folder under `reports`. */
 export async function writePromotion(
   reports: string,
-  run: { results: RunAnalysis | (CoevolutionSummary & { history: History }); manifest: Manifest; note: string | null },
+  run: Promoted & { manifest: Manifest; note: string | null },
   environment: Environment,
 ): Promise<Promotion> {
   requireComplete(run.results);
@@ -63,11 +65,7 @@ export async function writePromotion(
   const manifest = sanitize(withoutBenchmarkText(run.manifest), environment);
   const folder = join(reports, `${createdAt.slice(0, 10)}-${fileNameOf(runId)}`);
   const files = { summary: join(folder, 'summary.md'), manifest: join(folder, 'manifest.json') };
-  await writeText(files.summary, [
-    'history' in summary
-      ? coevolutionMarkdown(summary, summary.history, summary.note)
-      : markdownSummary(summary, manifest, summary.note),
-  ]);
+  await writeText(files.summary, [run.markdown(summary, manifest, summary.note)]);
   await writeText(files.manifest, [JSON.stringify(manifest, null, 2), '\n']);
   await writeText(join(folder, 'summary.json'), [JSON.stringify(summary, null, 2), '\n']);
   return { runId, subset: results.some(({ subset }) => subset), ...files, index: await updateIndex(reports) };

@@ -21,6 +21,7 @@ const entry = z.object({
   toy: z.boolean().optional(),
   ablation: z.string().nullish(),
   baseline: scored.nullish(),
+  heldOut: z.object({ seed: scored, gainShown: z.boolean() }).nullish(),
   averages: z.array(scored.extend({ name: z.string() })),
   results: z.array(
     scored.extend({
@@ -54,10 +55,19 @@ function rowsOf({
   toy,
   ablation,
   baseline,
+  heldOut,
   results,
   averages,
 }: Entry): string[][] {
-  const notes = [toy && 'toy task', baseline && `co-evolved from ${baseline.score?.toFixed(1)}%`, ablation, note]
+  const searched =
+    heldOut && `harness search from ${heldOut.seed.score?.toFixed(1)}%, ${heldOut.gainShown ? 'a' : 'no'} gain shown`;
+  const notes = [
+    searched,
+    toy && 'toy task',
+    baseline && `co-evolved from ${baseline.score?.toFixed(1)}%`,
+    ablation,
+    note,
+  ]
     .filter(Boolean)
     .join('; ');
   const link = `[${markdownText(runId)}](${encodeURIComponent(folder)}/summary.md)`;

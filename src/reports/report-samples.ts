@@ -19,7 +19,7 @@ type Fields = { [Name in keyof Sample]?: NonNullable<Sample[Name]> };
 export type ShownSample = Fields & { kinds: Filter[] };
 
 /** Keeps both ends, since the answer comes last. */
-function shorten(text: string, most: number): string {
+export function shorten(text: string, most: number): string {
   if (text.length <= most) return text;
   const gap = `\n\n[… ${text.length - most} characters left out; agent0 export has them …]\n\n`;
   return text.slice(0, most / 2) + gap + text.slice(-most / 2);

@@ -35,6 +35,18 @@ export function describeUsage({ usage }: RunSummary): string {
   return `${usage.requests} requests, ${usage.promptTokens} tokens in, ${usage.completionTokens} out; cost ${formatUsd(usage.costUsd)}${unconfirmed}`;
 }
 
+/** The state of a run that has parts. */
+export function describeWhole(summary: RunSummary, title: string): string {
+  const { runId, model, status, reason, waitingFor, progress, failedShards } = summary;
+  return [
+    `Run ${runId} of ${model} (${title}): ${status}`,
+    ...(reason ? [reason] : []),
+    ...(waitingFor ? [`Waiting for ${waitingFor}`] : []),
+    ...(status === 'completed' ? [] : [`${progress.saved} of at most ${progress.total} rollouts saved`]),
+    ...failedShards.map(({ shard, error }) => `Failed: ${shard}: ${error}`),
+  ].join('\n');
+}
+
 export function formatSummary(summary: RunSummary): string {
   const { runId, status, reason, waitingFor, model, progress, shards, failedShards, results, warnings } = summary;
   return [

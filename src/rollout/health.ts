@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { FaultKind } from '../models/types.ts';
+import type { FaultKind, Served } from '../models/types.ts';
 import type { Caller, Sent } from './caller.ts';
 import { outage, PROBE_TOKENS, probeRequest, sendProbe } from './probe.ts';
 import { Interruption } from './round-end.ts';
@@ -25,7 +25,7 @@ export async function requireAnswer(caller: Caller): Promise<void> {
 
 /** Throws if it is down, or if another model answers than did before. */
 export async function checkEndpoint(caller: Caller, acceptModelChange = false): Promise<void> {
-  const { store, run, target, client } = caller.options;
+  const { target, client } = caller.options;
   if (target.training) {
     // A version's name is never reused for other weights, so it is enough that the sampler is there.
     const fault = await client.reach();
@@ -34,11 +34,15 @@ export async function checkEndpoint(caller: Caller, acceptModelChange = false): 
   }
   const { reply, fault } = await askForAWord(caller);
   if (fault && !SIGNS_OF_LIFE.has(fault.kind)) throw outage(caller, fault);
-  if (!reply || !target.preflight) return;
+  if (reply) await requireSameModel(caller, reply.served, acceptModelChange);
+}
 
+export async function requireSameModel(caller: Caller, served: Served, acceptModelChange: boolean): Promise<void> {
+  const { store, run, target, client } = caller.options;
+  if (!target.preflight) return;
   const root = (await client.listModels()).find(({ id }) => id === target.model)?.root ?? null;
   const seen = [target.preflight.served, ...(await store.notes.served(run.id, target.role))];
-  const change = describeModelChange(seen, target.preflight.root, { ...reply.served, root });
+  const change = describeModelChange(seen, target.preflight.root, { ...served, root });
   if (!change) return;
   if (!acceptModelChange) {
     const reason =
@@ -47,7 +51,7 @@ export async function checkEndpoint(caller: Caller, acceptModelChange = false): 
     throw new Interruption({ kind: 'pause', cause: 'model-changed', reason });
   }
   await store.notes.warn(run.id, `model-changed/${change}`, `The ${target.role} changed during the run: ${change}.`);
-  await store.runs.setPreflight(run.id, target.role, { ...target.preflight, served: reply.served, root });
+  await store.runs.setPreflight(run.id, target.role, { ...target.preflight, served, root });
 }
 
 /**

@@ -3,7 +3,7 @@ import type { Fault, Reply, Sampling } from '../models/types.ts';
 import { hasResults } from '../runs/settings.ts';
 import type { Adaptations } from '../runs/types.ts';
 import type { Caller } from './caller.ts';
-import { checkEndpoint } from './health.ts';
+import { checkEndpoint, requireSameModel } from './health.ts';
 import type { Lane } from './lane.ts';
 import { outage, PROBE_TOKENS, probeRequest, sendProbe } from './probe.ts';
 import { CAP_IGNORED, exceedsCap } from './reply-warnings.ts';
@@ -16,10 +16,11 @@ const CAP_REFUSED = /max_(completion_|new_)?tokens/i;
 export async function preflight(caller: Caller, { slots }: Lane, acceptModelChange: boolean): Promise<void> {
   const { store, run, target, client, governor } = caller.options;
   governor.forgetLongHold();
-  if ((hasResults(run) || run.parent) && target.preflight) return checkEndpoint(caller, acceptModelChange);
+  if (hasResults(run) && target.preflight) return checkEndpoint(caller, acceptModelChange);
 
   const adaptations: Adaptations = {};
   const isLocal = target.endpoint === null;
+  const followsAnotherPart = run.parent !== null && target.preflight !== null;
   const negotiateAll = async (): Promise<Reply> => {
     let reply: Reply | undefined;
     for (const sampling of target.samplings) reply = await negotiate(caller, sampling, adaptations);
@@ -28,7 +29,7 @@ export async function preflight(caller: Caller, { slots }: Lane, acceptModelChan
   // Side by side, to save a round trip. The check of the cap only ever warns, so its own faults are left to the other.
   const [negotiated, capChecked] = await Promise.allSettled([
     slots(negotiateAll),
-    isLocal || slots(() => checkCap(caller, adaptations)),
+    isLocal || followsAnotherPart || slots(() => checkCap(caller, adaptations)),
   ]);
   if (negotiated.status === 'rejected') {
     const error: unknown = negotiated.reason;
@@ -36,6 +37,7 @@ export async function preflight(caller: Caller, { slots }: Lane, acceptModelChan
     throw wrongKey && !target.preflight ? new BadInput(error.message) : error;
   }
   if (capChecked.status === 'fulfilled' && !capChecked.value) await checkCap(caller, adaptations);
+  if (followsAnotherPart) await requireSameModel(caller, negotiated.value.served, acceptModelChange);
   const listed = await client.listModels();
   await store.runs.setPreflight(run.id, target.role, {
     baseUrl: isLocal ? null : client.endpoint.baseUrl,

@@ -1,4 +1,5 @@
 import type { Recipe } from '../config/recipes.ts';
+import type { Search } from '../harness-search/result-types.ts';
 import type { Served } from '../models/types.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -24,11 +25,14 @@ export interface Manifest
   limits: Limits;
   /** Of a co-evolution, whose other fields describe its held-out evaluation. */
   recipe?: Recipe;
+  /** Of a harness search, whose other fields describe the seed harness on all candidate tasks. */
+  search?: Pick<Search, 'recipe' | 'weights' | 'surveyors'> & Pick<RunSettings, 'evolver'>;
 }
 
 export async function manifestOf(store: Store, run: Run): Promise<Manifest> {
   const { model, endpoint, api, suite, averages, agent, tool, harness, protocol, judge, systemPrompt, benchmarks } =
     run.settings;
+  const { search } = run;
   return {
     format: 1,
     runId: run.id,
@@ -48,6 +52,14 @@ export async function manifestOf(store: Store, run: Run): Promise<Manifest> {
     adaptations: run.preflight?.adaptations ?? {},
     limits: run.limits,
     ...(run.recipe && { recipe: run.recipe }),
+    ...(search && {
+      search: {
+        recipe: search.recipe,
+        weights: search.weights,
+        surveyors: search.surveyors,
+        evolver: run.settings.evolver,
+      },
+    }),
     ...run.provenance,
   };
 }

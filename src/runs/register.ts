@@ -9,6 +9,7 @@ import type { NewRun, Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { differences } from './differences.ts';
 import { requireBaseline, settleGate } from './gate.ts';
+import { hasParts, jobOf, JOBS } from './jobs.ts';
 import { readProvenance } from './provenance.ts';
 import { chooseJudge, chooseModel, episodeCount, hasResults, resolveSettings } from './settings.ts';
 import { splitIntoShards } from './sharding.ts';
@@ -57,14 +58,15 @@ function overlay(stored: RunSettings, input: EvaluateInput): RunSettings {
 
 export function resolveLimits(
   input: EvaluateInput,
-  { model, judge }: RunSettings,
+  { model, judge, evolver }: RunSettings,
   environment: Environment,
   stored?: Limits,
 ): Limits {
   const prices = readPrices(environment);
   const price = stored?.price ?? priceOf(model, prices);
   const judgePrice = judge && (stored?.judgePrice ?? priceOf(judge.model, prices));
-  const unpriced = price ? !judgePrice && judge?.model : model;
+  const evolverPrice = evolver && (stored?.evolverPrice ?? priceOf(evolver.model, prices));
+  const unpriced = (!price && model) || (!judgePrice && judge?.model) || (!evolverPrice && evolver?.model);
   const budgetUsd = input.budgetUsd ?? stored?.budgetUsd ?? null;
   if (budgetUsd !== null && unpriced) {
     throw new BadInput(`A budget needs the price of "${unpriced}", which is unknown. Add it to configs/prices.yaml.`);
@@ -75,6 +77,7 @@ export function resolveLimits(
     budgetUsd,
     price,
     judgePrice,
+    evolverPrice,
     baseline: input.baseline ?? stored?.baseline ?? null,
     deadlineAt: input.deadline ? Date.now() + toMilliseconds(input.deadline) : standingDeadline,
     retryForMs: input.retryFor || !stored ? toMilliseconds(input.retryFor ?? DEFAULT_RETRY_FOR) : stored.retryForMs,
@@ -97,8 +100,8 @@ export async function planRun(
 ): Promise<Plan> {
   const found = await store.runs.find(runId);
   if (found?.parent) throw new BadInput(`"${runId}" is a part of the run "${found.parent}". Resume that one.`);
-  if (found?.recipe && (namesTasks(input) || input.baseline))
-    throw new BadInput(`Run "${runId}" is a co-evolution. Resume it, or choose another run id.`);
+  if (found && hasParts(found) && (namesTasks(input) || input.baseline))
+    throw new BadInput(`Run "${runId}" is ${JOBS[jobOf(found)]}. Resume it, or choose another run id.`);
   // A start that failed before any reply, say over a mistyped model, does not use up its id.
   const stored = found?.status === 'failed' && !hasResults(found) && namesTasks(input) ? undefined : found;
   if (!stored) {
@@ -166,7 +169,7 @@ export async function createRun(
   provenance = readProvenance(),
 ): Promise<boolean> {
   const { benchmarks } = run.settings;
-  const shards = run.recipe
+  const shards = hasParts(run)
     ? []
     : benchmarks.flatMap((benchmark) => splitIntoShards(benchmark, run.limits.concurrency));
   if (!(await store.runs.create({ ...run, provenance }, shards))) return false;

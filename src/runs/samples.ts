@@ -51,7 +51,7 @@ export interface Sample {
 }
 
 /** The judge's verdict where there is no rule. */
-function verdictOf(sample: Sample): boolean | null {
+export function verdictOf(sample: Sample): boolean | null {
   return sample.correct ?? sample.judgeCorrect;
 }
 
@@ -88,7 +88,7 @@ function toBoolean(flag: number | null | undefined): boolean | null {
   return flag === null || flag === undefined ? null : flag === 1;
 }
 
-async function* readPage(
+export async function* readPage(
   store: Store,
   run: Run,
   benchmark: BenchmarkSettings,

@@ -41,7 +41,17 @@ export function chooseModel(
   return { model: LOCAL_PREFIX + (existsSync(local) ? resolve(local) : local), endpoint: null };
 }
 
-/** Unless told otherwise, the judge is asked at the endpoint of the model that it judges. */
+/** Unless told otherwise, a judge or an evolver is asked at the endpoint of the model that is evaluated. */
+export function chooseCompanion(
+  given: Pick<EvaluateInput, 'endpoint' | 'baseUrl'> & { model: string },
+  evaluated: EndpointReference | null,
+  environment: Environment,
+): Pick<RunSettings, 'model' | 'endpoint'> {
+  const { model, endpoint } = chooseModel(given, environment);
+  const shares = endpoint && !given.endpoint && !given.baseUrl;
+  return { model: model!, endpoint: (shares && evaluated) || endpoint };
+}
+
 export function chooseJudge(
   input: EvaluateInput,
   evaluated: EndpointReference | null,
@@ -52,12 +62,8 @@ export function chooseJudge(
     if (judgeEndpoint ?? judgeBaseUrl ?? judgeScope) throw new BadInput("Name the judge's model with --judge.");
     return null;
   }
-  const { model, endpoint } = chooseModel(
-    { model: judge, endpoint: judgeEndpoint, baseUrl: judgeBaseUrl },
-    environment,
-  );
-  const shares = endpoint && !judgeEndpoint && !judgeBaseUrl;
-  return { model: model!, endpoint: (shares && evaluated) || endpoint, scope: judgeScope ?? 'undecided' };
+  const given = { model: judge, endpoint: judgeEndpoint, baseUrl: judgeBaseUrl };
+  return { ...chooseCompanion(given, evaluated, environment), scope: judgeScope ?? 'undecided' };
 }
 
 function datasetOf(data: string, input: EvaluateInput): OwnBenchmark {
@@ -157,5 +163,6 @@ export function settingsOf({ benchmarks }: RunSettings, name: string): Benchmark
 
 /** Null unless every model that the run calls has a known price. */
 export function costSoFar({ settings, limits, costUsd }: Run): number | null {
-  return limits.price && (!settings.judge || limits.judgePrice) ? Number(costUsd.toFixed(10)) : null;
+  const othersPriced = (!settings.judge || limits.judgePrice) && (!settings.evolver || limits.evolverPrice);
+  return limits.price && othersPriced ? Number(costUsd.toFixed(10)) : null;
 }

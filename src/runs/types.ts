@@ -16,10 +16,11 @@ export interface RunState {
 export interface Limits {
   concurrency: number;
   budgetUsd: number | null;
-  /** What the earlier parts of its co-evolution have used of the budget. */
+  /** What the earlier parts of the whole run have used of the budget. */
   spentBeforeUsd?: number;
   price: Price | null;
   judgePrice: Price | null;
+  evolverPrice?: Price | null;
   /** The run that this one is gated against. */
   baseline: string | null;
   deadlineAt: number | null;

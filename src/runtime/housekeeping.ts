@@ -1,8 +1,9 @@
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { messageOf } from '../errors.ts';
+import { jobOf } from '../runs/jobs.ts';
 import type { Store } from '../store/store.ts';
 import { CHECK_IN_MS } from '../store/workers.ts';
-import { TASK_QUEUES, workflowTypeOf } from '../workflows/messages.ts';
+import { TASK_QUEUES } from '../workflows/messages.ts';
 import { log } from './logs.ts';
 import type { Presence } from './presence.ts';
 
@@ -32,7 +33,7 @@ async function resumeInterruptedRuns(store: Store, client: Client): Promise<void
   for (const run of await store.runs.list(['paused'])) {
     if (run.pauseCause !== 'interrupted') continue;
     const start = { workflowId: run.id, taskQueue: TASK_QUEUES.control, args: [{}] };
-    await client.workflow.signalWithStart(workflowTypeOf(run), { ...start, signal: 'resume', signalArgs: [] });
+    await client.workflow.signalWithStart(jobOf(run), { ...start, signal: 'resume', signalArgs: [] });
   }
 }
 

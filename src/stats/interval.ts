@@ -39,12 +39,14 @@ export function estimateAccuracy(clusters: readonly Cluster[]): Estimate | null 
 }
 
 /**
- * The plain mean of independent estimates. Their distances to their limits add in quadrature (the method of variance
+ * The mean of independent estimates. Their distances to their limits add in quadrature (the method of variance
  * estimates recovery), which keeps the skew of an interval near 0 or 1.
  */
-export function averageOf(estimates: readonly Estimate[]): Estimate {
-  const mean = sumOf(estimates, (estimate) => estimate.mean) / estimates.length;
+export function averageOf(estimates: readonly Estimate[], weights = estimates.map(() => 1)): Estimate {
+  const weighted = estimates.map((estimate, index) => ({ ...estimate, weight: weights[index]! }));
+  const total = sumOf(weighted, ({ weight }) => weight);
+  const mean = sumOf(weighted, (each) => each.weight * each.mean) / total;
   const reach = (side: 0 | 1): number =>
-    Math.sqrt(sumOf(estimates, (estimate) => (estimate.ci95[side] - estimate.mean) ** 2)) / estimates.length;
+    Math.sqrt(sumOf(weighted, (each) => (each.weight * (each.ci95[side] - each.mean)) ** 2)) / total;
   return { mean, ci95: [mean - reach(0), mean + reach(1)] };
 }

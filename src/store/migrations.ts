@@ -44,6 +44,7 @@ async function format1(db: Database): Promise<void> {
     schedule: 'text?',
     parent: 'text?',
     recipe: 'text?',
+    search: 'text?',
     gate: 'text?',
     createdAt: 'bigint',
     askedAt: 'bigint',

@@ -1,6 +1,8 @@
-import type { MilestoneValues } from '../coevolution/result-types.ts';
+import type { MilestoneValues as CoevolutionMilestones } from '../coevolution/result-types.ts';
+import type { SearchMilestones } from '../harness-search/result-types.ts';
 import { Repository } from './repository.ts';
 
+type MilestoneValues = CoevolutionMilestones & SearchMilestones;
 type Kind = keyof MilestoneValues;
 
 export interface MilestoneKey {
@@ -11,7 +13,7 @@ export interface MilestoneKey {
 
 export type Milestone<Of extends Kind> = { iteration: number; step: number; value: MilestoneValues[Of] };
 
-/** What a co-evolution has finished. Each is written once: the first write wins. */
+/** What a co-evolution or a harness search has finished. Each is written once: the first write wins. */
 export class Milestones extends Repository {
   async save<Of extends Kind>(
     kind: Of,

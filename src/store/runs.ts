@@ -1,5 +1,6 @@
 import { type RawBuilder, type Selectable, sql } from 'kysely';
 import type { Recipe } from '../config/recipes.ts';
+import type { Search } from '../harness-search/result-types.ts';
 import type { Gate } from '../runs/result-types.ts';
 import type { RunSettings } from '../runs/settings-types.ts';
 import type { Limits, ModelRole, PreflightRecord, Provenance, RunState, Shard } from '../runs/types.ts';
@@ -10,9 +11,10 @@ type Row = Selectable<Tables['runs']>;
 
 export type Run = Omit<
   Row,
-  'settings' | 'limits' | 'provenance' | 'preflight' | 'judgePreflight' | 'gate' | 'recipe'
+  'settings' | 'limits' | 'provenance' | 'preflight' | 'judgePreflight' | 'gate' | 'recipe' | 'search'
 > & {
   recipe: Recipe | null;
+  search: Search | null;
   settings: RunSettings;
   limits: Limits;
   provenance: Provenance;
@@ -22,7 +24,7 @@ export type Run = Omit<
 };
 
 export type NewRun = Pick<Run, 'id' | 'settings' | 'limits' | 'provenance' | 'schedule'> &
-  Partial<Pick<Run, 'parent' | 'recipe'>>;
+  Partial<Pick<Run, 'parent' | 'recipe' | 'search'>>;
 
 const TABLES_OF_A_RUN = [
   'shards',
@@ -45,6 +47,7 @@ function fromRow(row: Row): Run {
     provenance: JSON.parse(row.provenance) as Provenance,
     preflight: JSON.parse(row.preflight ?? 'null') as PreflightRecord | null,
     recipe: JSON.parse(row.recipe ?? 'null') as Recipe | null,
+    search: JSON.parse(row.search ?? 'null') as Search | null,
     gate: JSON.parse(row.gate ?? 'null') as Gate | null,
     judgePreflight: JSON.parse(row.judgePreflight ?? 'null') as PreflightRecord | null,
   };
@@ -67,7 +70,7 @@ export class Runs extends Repository {
     return run;
   }
 
-  /** Newest first, without the parts of a co-evolution. */
+  /** Newest first, without those that are parts of others. */
   async list(statuses?: Run['status'][]): Promise<Run[]> {
     const rows = await this.db
       .selectFrom('runs')
@@ -103,6 +106,7 @@ export class Runs extends Repository {
           schedule: run.schedule,
           parent: run.parent,
           recipe: run.recipe && JSON.stringify(run.recipe),
+          search: run.search && JSON.stringify(run.search),
           settings: JSON.stringify(run.settings),
           limits: JSON.stringify(run.limits),
           provenance: JSON.stringify(run.provenance),

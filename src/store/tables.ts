@@ -38,10 +38,12 @@ export interface Tables {
     preflight: Json | null;
     judgePreflight: Json | null;
     schedule: string | null;
-    /** The co-evolution of which this run is one batch or evaluation. */
+    /** The co-evolution or harness search of which this run is one batch. */
     parent: string | null;
     /** Set for a co-evolution, which has no episodes of its own. */
     recipe: Json | null;
+    /** Set for a harness search, which has none either. */
+    search: Json | null;
     gate: Json | null;
     createdAt: number;
     askedAt: number;

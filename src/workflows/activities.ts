@@ -1,5 +1,6 @@
 import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
 import type { CoevolutionActivities } from '../activities/coevolution.ts';
+import type { InspectionActivities, SearchActivities } from '../activities/harness-search.ts';
 import type { ModelActivities } from '../activities/models.ts';
 import type { RunActivities } from '../activities/runs.ts';
 import type { SandboxActivities } from '../activities/sandbox.ts';
@@ -16,13 +17,15 @@ const options: ActivityOptions = {
   cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
 };
 
-export const { prepareRun, beginPass, acknowledge, score, failShard, abandonCalls, report } =
+export const { prepareRun, beginPass, beginStages, whyStopped, acknowledge, score, failShard, abandonCalls, report } =
   proxyActivities<RunActivities>({
     ...options,
     taskQueue: TASK_QUEUES.control,
   });
 
-export const { preflight, callModel, callJudge } = proxyActivities<ModelActivities>({
+export const { preflight, callModel, callJudge, passesInspection } = proxyActivities<
+  ModelActivities & InspectionActivities
+>({
   ...options,
   taskQueue: TASK_QUEUES.models,
 });
@@ -42,11 +45,13 @@ export const {
   taskQueue: TASK_QUEUES.trainer,
 });
 
-export const { prepareCoevolution, beginCoevolution, planBatch, keepFrontier, closeIteration, conclude, whyStopped } =
+export const { prepareCoevolution, beginCoevolution, planBatch, keepFrontier, closeIteration, conclude } =
   proxyActivities<CoevolutionActivities>({
     ...options,
     taskQueue: TASK_QUEUES.control,
   });
+
+export const search = proxyActivities<SearchActivities>({ ...options, taskQueue: TASK_QUEUES.control });
 
 export const { awaitPermission, createFiring, timesSkipped } = proxyActivities<ScheduleActivities>({
   ...options,

@@ -3,3 +3,4 @@ export { shard } from './shard.ts';
 export { alert } from './alert.ts';
 export { scheduledEvaluation } from './scheduled.ts';
 export { coevolve, coevolveIteration } from './coevolve.ts';
+export { evolveHarness, evolveHarnessIteration } from './evolve-harness.ts';

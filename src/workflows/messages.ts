@@ -9,10 +9,6 @@ export const TASK_QUEUES = {
 export type Role = keyof typeof TASK_QUEUES;
 export const ROLES = Object.keys(TASK_QUEUES) as Role[];
 
-export function workflowTypeOf({ recipe }: { recipe: object | null }): 'evaluate' | 'coevolve' {
-  return recipe ? 'coevolve' : 'evaluate';
-}
-
 /** The name under which a run waits for its sandbox before any shard starts. */
 export const SANDBOX_CHECK = 'sandbox';
 

@@ -1,0 +1,97 @@
+import { readEnvironment } from '../config/environment.ts';
+import { parseEvolveHarnessInput } from '../config/evolve-harness-input.ts';
+import { BadInput, messageOf } from '../errors.ts';
+import { candidatesOf, whole } from '../harness-search/archive.ts';
+import { planBatch } from '../harness-search/batches.ts';
+import { mayGoOn } from '../harness-search/budget.ts';
+import { hearEvolver } from '../harness-search/evolver/conversation.ts';
+import { finalistsOf, freezeBest, recordHeldOut } from '../harness-search/freeze.ts';
+import { registerSearch } from '../harness-search/register.ts';
+import { archiveCandidate, passesInspection, passesSmoke } from '../harness-search/screen.ts';
+import { splitTasks } from '../harness-search/split.ts';
+import type { Outline, Place, Stage } from '../harness-search/stages.ts';
+import type { PendingPart } from '../runs/parts.ts';
+import type { RunState } from '../runs/types.ts';
+import { SandboxFault } from '../sandbox/types.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { activity, NotYet } from './attempt.ts';
+import { checkWorkflowId } from './runs.ts';
+
+const TRIES_AT_THE_SANDBOX = 5;
+
+export interface SearchActivities {
+  prepareSearch: (input: { runId: string; input: unknown }) => Promise<void>;
+  outlineSearch: (runId: string) => Promise<Outline>;
+  planSearchBatch: (stage: Stage) => Promise<PendingPart | null>;
+  splitTasks: (runId: string) => Promise<void>;
+  mayGoOn: (place: Place) => Promise<boolean>;
+  hearEvolver: (stage: Stage) => Promise<boolean>;
+  passesSmoke: (place: Place) => Promise<boolean>;
+  archiveCandidate: (place: Place) => Promise<void>;
+  finalistsOf: (runId: string) => Promise<number[]>;
+  freezeBest: (runId: string) => Promise<number>;
+  recordHeldOut: (runId: string) => Promise<void>;
+}
+
+/** Runs where harnesses do. A worker that cannot tell gives the state that the search is to take. */
+export interface InspectionActivities {
+  passesInspection: (place: Place) => Promise<boolean | RunState>;
+}
+
+export function createSearchActivities(store: Store): SearchActivities {
+  const ofRun = <Result>(work: (store: Store, run: Run) => Promise<Result>): ((runId: string) => Promise<Result>) =>
+    activity(async (runId) => work(store, await store.runs.get(runId)));
+  const atPlace = <Result>(
+    work: (store: Store, run: Run, iteration: number) => Promise<Result>,
+  ): ((place: Place) => Promise<Result>) =>
+    activity(async ({ runId, iteration }) => work(store, await store.runs.get(runId), iteration));
+
+  return {
+    prepareSearch: activity(async ({ runId, input }) => {
+      const parsed = parseEvolveHarnessInput(input);
+      checkWorkflowId(runId, parsed);
+      await registerSearch(store, runId, parsed, readEnvironment());
+    }),
+
+    outlineSearch: ofRun(async (_, { id, search }) => {
+      const { surveyors, inherited } = search!;
+      if (inherited) await store.milestones.save('split', whole(id), inherited.split);
+      if (inherited?.frozen) await store.milestones.save('frozen', whole(id), inherited.frozen);
+      return {
+        surveys: surveyors.length,
+        firstIteration: (await candidatesOf(store, id)).length,
+        isFrozen: (await store.milestones.find('frozen', whole(id))) !== undefined,
+      };
+    }),
+
+    planSearchBatch: activity((stage) => planBatch(store, stage)),
+    splitTasks: ofRun(splitTasks),
+    mayGoOn: activity((place) => mayGoOn(store, place)),
+    hearEvolver: activity(async (stage) => hearEvolver(store, await store.runs.get(stage.runId), stage)),
+    passesSmoke: atPlace(passesSmoke),
+    archiveCandidate: atPlace(archiveCandidate),
+    finalistsOf: ofRun(finalistsOf),
+    freezeBest: ofRun(freezeBest),
+    recordHeldOut: ofRun(recordHeldOut),
+  };
+}
+
+export function createInspectionActivities(store: Store): InspectionActivities {
+  return {
+    passesInspection: activity(async ({ runId, iteration }, { context }) => {
+      try {
+        return await passesInspection(store, await store.runs.get(runId), iteration, context.cancellationSignal);
+      } catch (error) {
+        const persists = error instanceof SandboxFault && context.info.attempt >= TRIES_AT_THE_SANDBOX;
+        if (!persists && !(error instanceof BadInput))
+          throw error instanceof SandboxFault ? new NotYet(error.message) : error;
+        return {
+          status: 'paused',
+          cause: 'settings',
+          reason: `The sandbox cannot load a harness: ${messageOf(error)}`,
+        };
+      }
+    }),
+  };
+}

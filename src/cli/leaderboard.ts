@@ -1,0 +1,30 @@
+import type { Command } from 'commander';
+import { rankEvolvers } from '../harness-search/leaderboard.ts';
+import { requireSearch } from '../harness-search/register.ts';
+import { describeChange } from '../reports/search-tables.ts';
+import { table } from '../reports/terminal.ts';
+import { openInstallation } from './installation.ts';
+import { type JsonOption, show, withExamples, withJson } from './output.ts';
+
+async function leaderboard(runIds: string[], options: JsonOption): Promise<void> {
+  const { store } = await openInstallation();
+  const rows = await rankEvolvers(store, await Promise.all([...new Set(runIds)].map((id) => requireSearch(store, id))));
+  show(options, rows, () =>
+    table(
+      ['EVOLVER', 'SEARCHES', 'HELD-OUT GAIN (95% INTERVAL)', 'THE INTERVAL COVERS'],
+      rows.map(({ evolver, searches, gain, ci95, covers }) => [
+        evolver,
+        searches,
+        describeChange({ difference: gain, ci95 }),
+        covers,
+      ]),
+    ),
+  );
+}
+
+export function addLeaderboardCommand(program: Command): void {
+  const command = program
+    .command('leaderboard <ids...>')
+    .description('rank the evolvers of finished harness searches by their mean held-out gain');
+  withExamples(withJson(command).action(leaderboard), 'agent0 leaderboard small-1 small-2 large-1 large-2');
+}

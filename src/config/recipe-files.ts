@@ -1,0 +1,87 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { dirname, join, parse, resolve } from 'node:path';
+import { z } from 'zod';
+import { BadInput, excerpt, unknownName } from '../errors.ts';
+import type { Environment } from './environment.ts';
+import { configFolders, readYaml } from './files.ts';
+import { firstProblem, name } from './schema.ts';
+
+const YAML_FILE = /\.ya?ml$/i;
+
+export type Tree = Record<string, unknown>;
+
+export interface RecipeKind<Recipe> {
+  /** Under `configs/`. */
+  folder: string;
+  schema: z.ZodType<Recipe>;
+  /** Makes the paths in one file's settings absolute, given that file's folder. */
+  anchorPaths: (own: Tree, folder: string) => void;
+}
+
+export const isTree = (value: unknown): value is Tree =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+function findFile(folder: string, config: string, environment: Environment, from = '.'): string {
+  const named = configFolders(environment)
+    .map((configs) => join(configs, folder))
+    .filter((path) => existsSync(path))
+    .flatMap((path) => readdirSync(path).map((file) => join(path, file)))
+    .filter((file) => YAML_FILE.test(file));
+  const files = new Map(named.map((file) => [parse(file).name.toLowerCase(), file]));
+  const file = YAML_FILE.test(config) ? resolve(from, config) : files.get(config.toLowerCase());
+  if (!file) throw new BadInput(unknownName('recipe', config, [...files.keys()]));
+  if (!existsSync(file)) throw new BadInput(`There is no file ${file}.`);
+  return file;
+}
+
+/** A section is merged key by key, except that naming other tasks replaces the section. */
+function layOver(under: Tree, over: Tree): Tree {
+  const namesTasks = (section: Tree): boolean => ['suite', 'benchmark', 'dataset'].some((key) => key in section);
+  const merged = Object.entries(over).map(([key, value]) => [
+    key,
+    isTree(value) && isTree(under[key]) && !namesTasks(value) ? layOver(under[key], value) : value,
+  ]);
+  return { ...under, ...(Object.fromEntries(merged) as Tree) };
+}
+
+/** By its name or its path, laid over the recipe that it `extends`. `config` is the name that it was read under. */
+export function readRecipeFile<Recipe>(
+  { folder, schema, anchorPaths }: RecipeKind<Recipe>,
+  config: string,
+  environment: Environment,
+): Recipe & { config: string } {
+  function readTree(file: string, extending: string[]): Tree {
+    if (extending.includes(file)) throw new BadInput(`${file} extends itself. Give your recipe a name of its own.`);
+    const { extends: parent, ...own } = readYaml(
+      file,
+      z.looseObject({ extends: name.optional() }, { error: 'must be a mapping of settings' }),
+    );
+    anchorPaths(own, dirname(file));
+    if (!parent) return own;
+    return layOver(readTree(findFile(folder, parent, environment, dirname(file)), [...extending, file]), own);
+  }
+
+  const file = findFile(folder, config, environment);
+  const parsed = schema.safeParse(readTree(file, []));
+  if (parsed.success) return { config: parse(file).name, ...parsed.data };
+  const { path, describe } = firstProblem(parsed.error);
+  throw new BadInput(`${file}: ${describe(path.join('.'))}`);
+}
+
+function leavesOf(value: unknown, path: string[] = []): [string, unknown][] {
+  if (typeof value !== 'object' || value === null) return [[path.join('.'), value]];
+  return Object.entries(value).flatMap(([key, field]) => leavesOf(field, [...path, key]));
+}
+
+/** Refuses a recipe that would mix two runs under one id. */
+export function requireSameRecipe(runId: string, before: object, after: object): void {
+  const [was, now] = [new Map(leavesOf(before)), new Map(leavesOf(after))];
+  const show = (value: unknown): string => excerpt(JSON.stringify(value) ?? 'unset', 100);
+  const changed = [...new Set([...was.keys(), ...now.keys()])]
+    .filter((key) => !['config', 'concurrency', 'budget.usd'].includes(key) && was.get(key) !== now.get(key))
+    .map((key) => `${key} was ${show(was.get(key))}, now ${show(now.get(key))}`);
+  if (changed.length === 0) return;
+  throw new BadInput(
+    `Run "${runId}" exists with other settings: ${changed.slice(0, 5).join('; ')}. Use the same settings or a new run id.`,
+  );
+}

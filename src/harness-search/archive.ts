@@ -1,0 +1,49 @@
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { type ArchiveEntry, chooseParent, type Choice, SEED_ITERATION } from './method/selection.ts';
+import { seedOf } from '../stats/seeds.ts';
+import type { Candidate, Split } from './result-types.ts';
+import type { Place } from './stages.ts';
+
+/** Where the milestones of the search as a whole are kept. */
+export function whole(runId: string): Place {
+  return { runId, iteration: SEED_ITERATION };
+}
+
+export async function splitOf(store: Store, runId: string): Promise<Split> {
+  return (await store.milestones.find('split', whole(runId)))!;
+}
+
+/** By iteration. */
+export async function candidatesOf(store: Store, runId: string): Promise<Candidate[]> {
+  return (await store.milestones.all('candidate', runId)).map(({ value }) => value);
+}
+
+export function asArchive(candidates: Candidate[]): ArchiveEntry[] {
+  return candidates.map(({ iteration, parent, rejection, validation }) => ({
+    iteration,
+    parent: parent?.iteration ?? null,
+    scores: rejection ? null : validation!.scores,
+  }));
+}
+
+/** The harness that an iteration edits, and why. It is chosen once. */
+export async function parentOf(store: Store, { id: runId, search }: Run, iteration: number): Promise<Choice> {
+  const place = { runId, iteration };
+  const chosen = await store.milestones.find('parent', place);
+  if (chosen) return chosen;
+  const { recipe, weights } = search!;
+  const rule = { weights, stallAfter: recipe.stallAfter, seed: seedOf(recipe.seed, 'parent', iteration) };
+  await store.milestones.save('parent', place, chooseParent(asArchive(await candidatesOf(store, runId)), rule));
+  return (await store.milestones.find('parent', place))!;
+}
+
+export async function hashAt(store: Store, run: Run, iteration: number): Promise<string> {
+  if (iteration === SEED_ITERATION) return run.settings.harness!.hash;
+  const proposal = await store.milestones.find('proposal', { runId: run.id, iteration });
+  return (proposal ?? run.search!.inherited!.frozen!).hash;
+}
+
+export function nameOfTask({ domain, task }: { domain: string; task: string }): string {
+  return `${domain}/${task}`;
+}

@@ -1,0 +1,39 @@
+import { BadInput } from '../errors.ts';
+import { differences } from '../runs/differences.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { splitOf, whole } from './archive.ts';
+import { leaderboard, type LeaderboardRow, type SearchOutcome } from './method/leaderboard.ts';
+
+/** What keeps two searches' gains from standing side by side. */
+async function mismatches(store: Store, first: Run, other: Run): Promise<string[]> {
+  const heldOut = async ({ id }: Run): Promise<string> =>
+    (await splitOf(store, id)).domains.map(({ heldOut: set }) => set.dataset).join();
+  const weights = ({ search }: Run): string => JSON.stringify(search!.weights);
+  return [
+    ...differences({ ...first.settings, endpoint: null }, { ...other.settings, endpoint: null }),
+    ...((await heldOut(first)) === (await heldOut(other))
+      ? []
+      : ['the held-out tasks differ (--tasks-of shares them)']),
+    ...(weights(first) === weights(other) ? [] : ['the weights differ']),
+  ];
+}
+
+/** Ranks the evolvers of finished searches on one policy, seed harness and set of tasks. */
+export async function rankEvolvers(store: Store, runs: Run[]): Promise<(LeaderboardRow & { runIds: string[] })[]> {
+  const outcomes: (SearchOutcome & { runId: string })[] = [];
+  for (const run of runs) {
+    const heldOut = await store.milestones.find('heldOut', whole(run.id));
+    if (!run.settings.evolver) throw new BadInput(`"${run.id}" is a trial, and has no evolver. Leave it out.`);
+    if (!heldOut) throw new BadInput(`The search "${run.id}" is not complete. Resume it, or leave it out.`);
+    const changed = await mismatches(store, runs[0]!, run);
+    if (changed.length > 0)
+      throw new BadInput(`"${runs[0]!.id}" and "${run.id}" cannot be ranked together: ${changed.join('; ')}.`);
+    const scores = { heldOutSeed: heldOut.seed.scores, heldOutFrozen: heldOut.frozen.scores };
+    outcomes.push({ runId: run.id, evolver: run.settings.evolver.model, ...scores });
+  }
+  return leaderboard(outcomes, runs[0]!.search!.weights).map((row) => ({
+    ...row,
+    runIds: outcomes.filter(({ evolver }) => evolver === row.evolver).map(({ runId }) => runId),
+  }));
+}

@@ -1,0 +1,134 @@
+import { toMilliseconds } from '../config/schema.ts';
+import { summarizeWhole } from '../runs/parts.ts';
+import { inPercent } from '../runs/scores.ts';
+import { summarize } from '../runs/summary.ts';
+import { averageOf, wilson } from '../stats/interval.ts';
+import { sumOf } from '../stats/sums.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { asArchive, candidatesOf, nameOfTask, whole } from './archive.ts';
+import { mostEpisodes, usedBy, workloadOf } from './budget.ts';
+import { anytimeValidation, byDomain, flips, overall, pairedGain, POINTS, type Weights } from './method/scores.ts';
+import { claimOf } from './method/selection.ts';
+import type {
+  Candidate,
+  CandidateResult,
+  HeldOut,
+  HeldOutResult,
+  Measured,
+  SearchSummary,
+  Standing,
+} from './result-types.ts';
+
+/** The interval counts each task once, whatever its repeats, so it errs on the wide side. */
+function standingOf({ runId, scores, tokens, costUsd }: Measured, weights: Weights): Standing {
+  const domains = byDomain(scores);
+  const estimates = domains.map(({ score, tasks }) => ({ mean: score / POINTS, ci95: wilson(score / POINTS, tasks) }));
+  return {
+    runId,
+    ...inPercent(
+      averageOf(
+        estimates,
+        domains.map(({ domain }) => weights[domain]!),
+      ),
+    ),
+    domains: domains.map(({ domain, score }) => ({ domain, score })),
+    tokensPerEpisode: Math.round(tokens),
+    costUsdPerEpisode: costUsd,
+  };
+}
+
+function resultOf(candidate: Candidate, archive: Candidate[], weights: Weights): CandidateResult {
+  const { iteration, parent, hash = null, rejection, validation, predicted = [] } = candidate;
+  const flipped = parent && validation && flips(archive[parent.iteration]!.validation!.scores, validation.scores);
+  const fixed = new Set(flipped?.fixed.map(nameOfTask));
+  return {
+    iteration,
+    parent: parent?.iteration ?? null,
+    hash,
+    status: rejection ? 'rejected' : parent ? 'kept' : 'seed',
+    rejection: rejection?.kind ?? null,
+    reason: rejection?.reason ?? null,
+    validation: validation && standingOf(validation, weights),
+    flips: flipped && {
+      fixed: fixed.size,
+      broken: flipped.broken.length,
+      predicted: predicted.length,
+      predictedAndFixed: predicted.filter((name) => fixed.has(name)).length,
+    },
+  };
+}
+
+function heldOutResult({ seed, frozen, majority }: HeldOut, weights: Weights): HeldOutResult {
+  const claim = seed.runId === frozen.runId ? null : claimOf(seed.scores, frozen.scores, weights);
+  return {
+    seed: standingOf(seed, weights),
+    frozen: standingOf(frozen, weights),
+    gain: claim?.gain ?? null,
+    gainShown: claim?.shown ?? false,
+    majorityAtEqualCost: claim && {
+      votes: majority.votes,
+      score: overall(majority.scores, weights),
+      lead: pairedGain(majority.scores, frozen.scores, weights),
+    },
+  };
+}
+
+export async function summarizeSearch(store: Store, run: Run): Promise<SearchSummary> {
+  const { milestones } = store;
+  const { recipe, weights, inherited } = run.search!;
+  const [parts, archive, place] = [await store.runs.partsOf(run.id), await candidatesOf(store, run.id), whole(run.id)];
+  const [split, heldOut] = [await milestones.find('split', place), await milestones.find('heldOut', place)];
+  const used = usedBy(parts, archive.length);
+  const workload = workloadOf(
+    run.search!,
+    sumOf(run.settings.benchmarks, ({ tasks }) => tasks),
+  );
+  const summary = await summarizeWhole(store, run, parts, mostEpisodes(workload, recipe) + used.steps);
+  const final = heldOut && (await summarize(store, await store.runs.get(heldOut.frozen.runId)));
+  const measured = heldOut && heldOutResult(heldOut, weights);
+  const [seedScore, ...later] = asArchive(archive).map(({ scores }) => scores && overall(scores, weights));
+  return {
+    ...summary,
+    results: (final ?? summary).results,
+    averages: measured
+      ? [
+          {
+            name: 'overall',
+            benchmarks: Object.keys(weights),
+            score: measured.frozen.score,
+            ci95: measured.frozen.ci95,
+          },
+        ]
+      : [],
+    warnings: [...new Set([...summary.warnings, ...(final?.warnings ?? [])])],
+    config: recipe.config,
+    seed: recipe.seed,
+    evolver: run.settings.evolver?.model ?? null,
+    trialOf: inherited?.frozen ? inherited.from : null,
+    weights,
+    split: split
+      ? {
+          kind: split.kind,
+          domains: split.domains.map((each) => ({
+            ...each,
+            validation: each.validation.tasks.length,
+            heldOut: each.heldOut.tasks.length,
+          })),
+        }
+      : null,
+    budget: {
+      iterations: recipe.budget.iterations,
+      steps: recipe.budget.steps,
+      timeMs: toMilliseconds(recipe.budget.time),
+      usd: run.limits.budgetUsd,
+    },
+    used,
+    stoppedBecause: (await milestones.find('stop', place))?.reason ?? null,
+    candidates: archive.map((candidate) => resultOf(candidate, archive, weights)),
+    anytimeValidation: seedScore === undefined ? null : anytimeValidation(seedScore!, later, recipe.budget.iterations),
+    confirmation: (await milestones.find('confirmation', place)) ?? [],
+    frozen: (await milestones.find('frozen', place)) ?? null,
+    heldOut: measured ?? null,
+  };
+}
