@@ -1,4 +1,4 @@
-import { acceptModelChange, planBatch } from '../coevolution/batches.ts';
+import { planBatch } from '../coevolution/batches.ts';
 import { keepFrontier } from '../coevolution/frontier.ts';
 import { closeIteration } from '../coevolution/measure.ts';
 import { outcomesOf } from '../coevolution/outcomes.ts';
@@ -8,6 +8,7 @@ import { historyOf } from '../coevolution/summary.ts';
 import { stepsOf } from '../coevolution/workload.ts';
 import { parseCoevolveInput } from '../config/coevolve-input.ts';
 import { readEnvironment } from '../config/environment.ts';
+import type { PendingPart } from '../runs/parts.ts';
 import type { RunState } from '../runs/types.ts';
 import type { Store } from '../store/store.ts';
 import { TRAINER_WAIT } from '../workflows/messages.ts';
@@ -18,12 +19,8 @@ type Place = Pick<Stage, 'runId' | 'iteration'>;
 
 export interface CoevolutionActivities {
   prepareCoevolution: (input: { runId: string; input: unknown }) => Promise<void>;
-  beginCoevolution: (input: {
-    runId: string;
-    askedAt: number;
-    acceptModelChange: boolean;
-  }) => Promise<{ outline: Outline; deadlineAt: number | null }>;
-  planBatch: (stage: Stage) => Promise<{ runSaved: number } | null>;
+  outlineCoevolution: (runId: string) => Promise<Outline>;
+  planBatch: (stage: Stage) => Promise<PendingPart | null>;
   keepFrontier: (place: Place) => Promise<number>;
   closeIteration: (place: Place) => Promise<void>;
   /** A run that never had a task to train on has failed. */
@@ -38,15 +35,12 @@ export function createCoevolutionActivities(store: Store): CoevolutionActivities
       await registerCoevolution(store, runId, parsed, readEnvironment());
     }),
 
-    beginCoevolution: activity(async ({ runId, askedAt, ...request }) => {
-      if (request.acceptModelChange) await acceptModelChange(store, runId);
-      await store.runs.setState(runId, { status: 'running' }, askedAt);
-      const { recipe, limits } = await store.runs.get(runId);
+    outlineCoevolution: activity(async (runId) => {
+      const { recipe } = await store.runs.get(runId);
       const needsBase = recipe!.trainer !== null && !(await store.milestones.find('base', { runId, iteration: 0 }));
       if (needsBase) await store.notes.setWait(runId, TRAINER_WAIT, 'a worker with the trainer role');
       const firstIteration = (await store.milestones.all('iteration', runId)).length + 1;
-      const outline = { needsBase, firstIteration, iterations: recipe!.iterations, ...stepsOf(recipe!) };
-      return { outline, deadlineAt: limits.deadlineAt };
+      return { needsBase, firstIteration, iterations: recipe!.iterations, ...stepsOf(recipe!) };
     }),
 
     planBatch: activity((stage) => planBatch(store, stage)),

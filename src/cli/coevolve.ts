@@ -2,10 +2,11 @@ import { parse } from 'node:path';
 import type { Command } from 'commander';
 import { dryRunCoevolution } from '../coevolution/dry-run.ts';
 import { ABLATIONS } from '../coevolution/method/ablations.ts';
-import { continuedRun, planCoevolution, registerCoevolution, withInput } from '../coevolution/register.ts';
+import { planCoevolution, registerCoevolution, withInput } from '../coevolution/register.ts';
 import { type CoevolveInput, parseCoevolveInput } from '../config/coevolve-input.ts';
 import { readRecipe } from '../config/recipes.ts';
 import { formatCoevolutionDryRun } from '../reports/coevolution-text.ts';
+import { continuedRun } from '../runs/parts.ts';
 import { newRunId } from '../runs/register.ts';
 import { withModel } from './default-model.ts';
 import { drive, type DriveOptions } from './drive.ts';
@@ -17,7 +18,7 @@ import { show, withExamples, withJson } from './output.ts';
 async function withHostedModel(installation: Installation, input: CoevolveInput): Promise<CoevolveInput> {
   if (!input.config) return input;
   const { trainer, model, endpoint, baseUrl } = withInput(readRecipe(input.config, installation.environment), input);
-  if (trainer || (input.runId && (await continuedRun(installation.store, input.runId, input)))) return input;
+  if (trainer || (input.runId && (await continuedRun(installation.store, input.runId, 'coevolve', true)))) return input;
   return { ...input, model: (await withModel(installation, { model, endpoint, baseUrl })).model };
 }
 

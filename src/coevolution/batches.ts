@@ -2,11 +2,9 @@ import { importTasks } from '../benchmarks/import.ts';
 import type { Task } from '../benchmarks/types.ts';
 import type { Recipe } from '../config/recipes.ts';
 import { LOCAL_PREFIX } from '../models/local-name.ts';
-import { createRun } from '../runs/register.ts';
-import { hasResults } from '../runs/settings.ts';
+import { openPart, type PendingPart } from '../runs/parts.ts';
 import type { BenchmarkSettings, RunSettings } from '../runs/settings-types.ts';
 import { seedOf, shuffled } from '../stats/seeds.ts';
-import { sumOf } from '../stats/sums.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { readGroups } from './episodes.ts';
@@ -153,29 +151,10 @@ async function heldOutSettings(store: Store, run: Run, { batch, iteration }: Sta
   return { ...settings, benchmarks };
 }
 
-/** Makes sure that a stage's part is in the store, with the run's present limits. Null if nothing is left to sample. */
-export async function planBatch(store: Store, stage: Stage): Promise<{ runSaved: number } | null> {
-  const [run, id] = [await store.runs.get(stage.runId), partIdOf(stage)];
-  const stored = await store.runs.find(id);
-  if (stored?.status === 'completed') return null;
-  const others = (await store.runs.partsOf(run.id)).filter((part) => part.id !== id);
-  const limits = { ...run.limits, deadlineAt: null, spentBeforeUsd: sumOf(others, ({ costUsd }) => costUsd) };
-  if (stored) {
-    await store.runs.setLimits(id, limits);
-  } else {
-    const isHeldOut = ['evaluation', 'greedy', 'without-tool'].includes(stage.batch);
-    const settings = await (isHeldOut ? heldOutSettings : generatedSettings)(store, run, stage);
-    if (!settings) return null;
-    await createRun(store, { id, settings, limits, schedule: null, parent: run.id }, run.provenance);
-    // An endpoint that has answered this run is having an outage if it is silent now. It was not mistyped.
-    const reached = others.findLast(({ preflight }) => preflight)?.preflight;
-    if (reached) await store.runs.setPreflight(id, 'model', reached);
-  }
-  return { runSaved: sumOf(others, ({ saved }) => saved) };
-}
-
-/** The unfinished part then checks its endpoint as a new one does, and takes whichever model answers. */
-export async function acceptModelChange(store: Store, runId: string): Promise<void> {
-  for (const part of await store.runs.partsOf(runId))
-    if (part.status !== 'completed' && hasResults(part)) await store.runs.setPreflight(part.id, 'model', null);
+export async function planBatch(store: Store, stage: Stage): Promise<PendingPart | null> {
+  const run = await store.runs.get(stage.runId);
+  const isHeldOut = ['evaluation', 'greedy', 'without-tool'].includes(stage.batch);
+  return openPart(store, run, partIdOf(stage), () =>
+    (isHeldOut ? heldOutSettings : generatedSettings)(store, run, stage),
+  );
 }

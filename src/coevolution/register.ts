@@ -2,11 +2,13 @@ import { importTasks } from '../benchmarks/import.ts';
 import type { CoevolveInput } from '../config/coevolve-input.ts';
 import type { Environment } from '../config/environment.ts';
 import { type EvaluateInput, parseEvaluateInput } from '../config/evaluate-input.ts';
+import { requireSameRecipe } from '../config/recipe-files.ts';
 import { readRecipe, type Recipe } from '../config/recipes.ts';
-import { BadInput, excerpt } from '../errors.ts';
+import { BadInput } from '../errors.ts';
 import { LOCAL_PREFIX, localName } from '../models/local-name.ts';
-import { createRun, namesTasks, type Plan, resolveLimits } from '../runs/register.ts';
-import { hasResults, resolveSettings } from '../runs/settings.ts';
+import { continuedRun, registerWhole } from '../runs/parts.ts';
+import { namesTasks, type Plan, resolveLimits } from '../runs/register.ts';
+import { resolveSettings } from '../runs/settings.ts';
 import type { RunSettings } from '../runs/settings-types.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -89,27 +91,6 @@ async function settingsOf(store: Store, recipe: Recipe, environment: Environment
   return settings;
 }
 
-function leavesOf(value: unknown, path: string[] = []): [string, unknown][] {
-  if (typeof value !== 'object' || value === null) return [[path.join('.'), value]];
-  return Object.entries(value).flatMap(([key, field]) => leavesOf(field, [...path, key]));
-}
-
-function recipeDifferences(before: Recipe, after: Recipe): string[] {
-  const [was, now] = [new Map(leavesOf(before)), new Map(leavesOf(after))];
-  const show = (value: unknown): string => excerpt(JSON.stringify(value) ?? 'unset', 100);
-  return [...new Set([...was.keys(), ...now.keys()])]
-    .filter((key) => !['config', 'concurrency'].includes(key) && was.get(key) !== now.get(key))
-    .map((key) => `${key} was ${show(was.get(key))}, now ${show(now.get(key))}`);
-}
-
-/** A start that failed before any reply, say over a mistyped model, does not use up its id. */
-export async function continuedRun(store: Store, runId: string, { config }: CoevolveInput): Promise<Run | undefined> {
-  const found = await store.runs.find(runId);
-  if (found && !found.recipe) throw new BadInput(`Run "${runId}" is an evaluation. Choose another run id.`);
-  const isUnused = found?.status === 'failed' && config && !(await store.runs.partsOf(runId)).some(hasResults);
-  return isUnused ? undefined : found;
-}
-
 /** A run that goes on need not be told its model and endpoint again. */
 function withStoredModel(recipe: Recipe, { model, endpoint, baseUrl }: Recipe): Recipe {
   const hasEndpoint = Boolean(recipe.endpoint ?? recipe.baseUrl);
@@ -123,17 +104,12 @@ export async function planCoevolution(
   input: CoevolveInput,
   environment: Environment,
 ): Promise<CoevolutionPlan> {
-  const stored = await continuedRun(store, runId, input);
+  const stored = await continuedRun(store, runId, 'coevolve', Boolean(input.config));
   const named = input.config ? readRecipe(input.config, environment) : stored?.recipe;
   if (!named) throw new BadInput('Name a recipe with --config ("config" in a workflow input), such as miniature.');
   const given = withInput(named, input);
   const recipe = stored ? withStoredModel(given, stored.recipe!) : given;
-  const changed = stored ? recipeDifferences(stored.recipe!, recipe) : [];
-  if (changed.length > 0) {
-    throw new BadInput(
-      `Run "${runId}" exists with other settings: ${changed.slice(0, 5).join('; ')}. Use the same settings or a new run id.`,
-    );
-  }
+  if (stored) requireSameRecipe(runId, stored.recipe!, recipe);
   checkRecipe(recipe);
   const settings = stored?.settings ?? (await settingsOf(store, recipe, environment));
   const concurrency = input.concurrency ?? stored?.limits.concurrency ?? recipe.concurrency;
@@ -145,17 +121,11 @@ export async function planCoevolution(
   };
 }
 
-/** Creates the run, or updates the limits of the one that has this id. */
-export async function registerCoevolution(
+export function registerCoevolution(
   store: Store,
   runId: string,
   input: CoevolveInput,
   environment: Environment,
 ): Promise<Run> {
-  const { recipe, settings, limits, stored } = await planCoevolution(store, runId, input, environment);
-  if (stored) await store.runs.setLimits(runId, limits);
-  else if ((await store.runs.find(runId))?.status === 'failed') await store.runs.remove(runId);
-  const exists = stored ?? (await createRun(store, { id: runId, settings, limits, recipe, schedule: null }));
-  // Another process may have taken the id meanwhile; then its recipe is checked like any other.
-  return exists ? store.runs.get(runId) : registerCoevolution(store, runId, input, environment);
+  return registerWhole(store, runId, () => planCoevolution(store, runId, input, environment));
 }

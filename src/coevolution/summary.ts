@@ -1,7 +1,4 @@
-import type { Served } from '../models/types.ts';
-import type { RunSummary } from '../runs/result-types.ts';
-import { episodeCount } from '../runs/settings.ts';
-import { mixWarnings, summarize } from '../runs/summary.ts';
+import { summarizeWhole } from '../runs/parts.ts';
 import { sumOf } from '../stats/sums.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -25,50 +22,20 @@ function bestOf(baseline: Baseline | null, iterations: IterationResult[]): Coevo
   return { iteration, checkpoint };
 }
 
-async function waitingFor(store: Store, run: Run, part: Run | undefined): Promise<string | null> {
-  if (run.status !== 'running') return null;
-  if (!part) return store.notes.waitingFor(run.id);
-  const wait = await store.notes.waitingFor(part.id);
-  const stage = `${part.id.slice(run.id.length + 1)}, ${part.saved} of ${episodeCount(part.settings)}`;
-  return wait ? `${wait} (${stage})` : stage;
-}
-
-/** Of an endpoint's batches. A model in training is served under a new name at each step. */
-async function servedOf(store: Store, run: Run, parts: Run[]): Promise<Served[]> {
-  const served = await Promise.all((run.recipe!.trainer ? [] : parts).map(({ id }) => store.notes.served(id)));
-  return [...new Map(served.flat().map((each) => [JSON.stringify(each), each])).values()];
-}
-
 export async function summarizeCoevolution(store: Store, run: Run): Promise<CoevolutionSummary> {
   const recipe = run.recipe!;
-  const parts = await store.runs.partsOf(run.id);
-  const total = (count: 'saved' | 'requests' | 'promptTokens' | 'completionTokens' | 'costUsd'): number =>
-    sumOf(parts, (part) => part[count]);
+  const planned = sumOf(workloadOf(recipe, run.settings), ({ rollouts }) => rollouts);
+  const whole = await summarizeWhole(store, run, await store.runs.partsOf(run.id), planned);
   const baseline = (await store.milestones.find('baseline', { runId: run.id, iteration: 0 })) ?? null;
   const iterations = (await store.milestones.all('iteration', run.id)).map(({ value }) => value);
   const history = await historyOf(store, run.id);
-  const open = parts.find(({ status }) => status !== 'completed');
-  const own = await summarize(store, { ...run, costUsd: total('costUsd') });
-  const { results, averages } = iterations.at(-1) ?? baseline ?? own;
-  const planned = sumOf(workloadOf(recipe, run.settings), ({ rollouts }) => rollouts);
+  const { results, averages } = iterations.at(-1) ?? baseline ?? whole;
   const evaluationWarnings = baseline ? await store.notes.warnings(baseline.evaluationRunId) : [];
-  const served = await servedOf(store, run, parts);
   return {
-    ...own,
-    served,
-    waitingFor: await waitingFor(store, run, open),
-    progress: { saved: total('saved'), total: run.status === 'completed' ? total('saved') : planned },
-    shards: await store.shards.count((open ?? run).id),
-    failedShards: open ? (await summarize(store, open)).failedShards : [],
+    ...whole,
     results,
     averages,
-    usage: {
-      ...own.usage,
-      requests: total('requests'),
-      promptTokens: total('promptTokens'),
-      completionTokens: total('completionTokens'),
-    },
-    warnings: [...new Set([...own.warnings, ...evaluationWarnings, ...mixWarnings(served)])],
+    warnings: [...new Set([...whole.warnings, ...evaluationWarnings])],
     config: recipe.config,
     seed: recipe.seed,
     ablation: recipe.ablation,

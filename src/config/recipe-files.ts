@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { BadInput, excerpt, unknownName } from '../errors.ts';
 import type { Environment } from './environment.ts';
 import { configFolders, readYaml } from './files.ts';
-import { firstProblem, name } from './schema.ts';
+import { name } from './schema.ts';
 
 const YAML_FILE = /\.ya?ml$/i;
 
@@ -14,8 +14,8 @@ export interface RecipeKind<Recipe> {
   /** Under `configs/`. */
   folder: string;
   schema: z.ZodType<Recipe>;
-  /** Makes the paths in one file's settings absolute, given that file's folder. */
-  anchorPaths: (own: Tree, folder: string) => void;
+  /** Sees each file's own settings, to make their paths absolute. */
+  prepare: (own: Tree, file: string) => void;
 }
 
 export const isTree = (value: unknown): value is Tree =>
@@ -46,7 +46,7 @@ function layOver(under: Tree, over: Tree): Tree {
 
 /** By its name or its path, laid over the recipe that it `extends`. `config` is the name that it was read under. */
 export function readRecipeFile<Recipe>(
-  { folder, schema, anchorPaths }: RecipeKind<Recipe>,
+  { folder, schema, prepare }: RecipeKind<Recipe>,
   config: string,
   environment: Environment,
 ): Recipe & { config: string } {
@@ -56,16 +56,19 @@ export function readRecipeFile<Recipe>(
       file,
       z.looseObject({ extends: name.optional() }, { error: 'must be a mapping of settings' }),
     );
-    anchorPaths(own, dirname(file));
-    if (!parent) return own;
-    return layOver(readTree(findFile(folder, parent, environment, dirname(file)), [...extending, file]), own);
+    prepare(own, file);
+    const under = parent ? readTree(findFile(folder, parent, environment, dirname(file)), [...extending, file]) : {};
+    const tree = layOver(under, own);
+    // Checked as each file's content, so that a problem is told with the file and line that it is in.
+    readYaml(
+      file,
+      z.preprocess(() => tree, schema),
+    );
+    return tree;
   }
 
   const file = findFile(folder, config, environment);
-  const parsed = schema.safeParse(readTree(file, []));
-  if (parsed.success) return { config: parse(file).name, ...parsed.data };
-  const { path, describe } = firstProblem(parsed.error);
-  throw new BadInput(`${file}: ${describe(path.join('.'))}`);
+  return { config: parse(file).name, ...schema.parse(readTree(file, [])) };
 }
 
 function leavesOf(value: unknown, path: string[] = []): [string, unknown][] {

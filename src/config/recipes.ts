@@ -1,17 +1,13 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { dirname, join, parse, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { isScalar, parseDocument } from 'yaml';
 import { z } from 'zod';
 import { DEFAULT_TOOL_CALLS } from '../agents/tool.ts';
 import { ABLATIONS } from '../coevolution/method/ablations.ts';
 import { METHOD_DEFAULTS } from '../coevolution/method/settings.ts';
-import { BadInput, unknownName } from '../errors.ts';
+import { BadInput } from '../errors.ts';
 import { type Environment, readText } from './environment.ts';
-import { configFolders, readYaml } from './files.ts';
+import { isTree, readRecipeFile, type Tree } from './recipe-files.ts';
 import { baseUrl, fields, longText, name, numberBetween, wholeNumber } from './schema.ts';
-
-const FOLDER = 'coevolve';
-const YAML_FILE = /\.ya?ml$/i;
 
 /** Each step adds to its iteration's history, which Temporal bounds. */
 const MOST_STEPS = 500;
@@ -136,34 +132,6 @@ const recipe = fields({
 /** Everything that fixes what a co-evolution does. `config` is the name that it was read under. */
 export type Recipe = z.infer<typeof recipe> & { config: string };
 
-function recipeFiles(environment: Environment): Map<string, string> {
-  const folders = configFolders(environment).map((folder) => join(folder, FOLDER));
-  const files = folders.filter(existsSync).flatMap((folder) => readdirSync(folder).map((file) => join(folder, file)));
-  return new Map(files.filter((file) => YAML_FILE.test(file)).map((file) => [parse(file).name.toLowerCase(), file]));
-}
-
-function findRecipe(config: string, environment: Environment, from = '.'): string {
-  const files = recipeFiles(environment);
-  const file = YAML_FILE.test(config) ? resolve(from, config) : files.get(config.toLowerCase());
-  if (!file) throw new BadInput(unknownName('recipe', config, [...files.keys()]));
-  if (!existsSync(file)) throw new BadInput(`There is no file ${file}.`);
-  return file;
-}
-
-type Tree = Record<string, unknown>;
-
-const isTree = (value: unknown): value is Tree => typeof value === 'object' && value !== null && !Array.isArray(value);
-
-/** A section is merged key by key, except that naming other held-out tasks replaces the section. */
-function layOver(under: Tree, over: Tree): Tree {
-  const namesTasks = (section: Tree): boolean => ['suite', 'benchmark', 'dataset'].some((key) => key in section);
-  const merged = Object.entries(over).map(([key, value]) => [
-    key,
-    isTree(value) && isTree(under[key]) && !namesTasks(value) ? layOver(under[key], value) : value,
-  ]);
-  return { ...under, ...(Object.fromEntries(merged) as Tree) };
-}
-
 /** YAML reads a section whose lines are all commented out as null, which here would change what is trained. */
 function refuseEmptySwitches(file: string): void {
   const document = parseDocument(readText(file));
@@ -174,27 +142,13 @@ function refuseEmptySwitches(file: string): void {
   }
 }
 
-function readTree(file: string, environment: Environment, extending: string[]): Tree {
-  if (extending.includes(file)) throw new BadInput(`${file} extends itself. Give your recipe a name of its own.`);
-  const { extends: parent, ...own } = readYaml(
-    file,
-    z.looseObject({ extends: name.optional() }, { error: 'must be a mapping of settings' }),
-  );
+function prepare(own: Tree, file: string): void {
+  refuseEmptySwitches(file);
   if (isTree(own.evaluation) && typeof own.evaluation.dataset === 'string')
     own.evaluation.dataset = resolve(dirname(file), own.evaluation.dataset);
-  refuseEmptySwitches(file);
-  const under = parent && readTree(findRecipe(parent, environment, dirname(file)), environment, [...extending, file]);
-  const tree = layOver(under || {}, own);
-  // Checked as each file's content, so that a problem is told with the file and line that it is in.
-  readYaml(
-    file,
-    z.preprocess(() => tree, recipe),
-  );
-  return tree;
 }
 
 /** By its name in `configs/coevolve`, or by its path. */
 export function readRecipe(config: string, environment: Environment): Recipe {
-  const file = findRecipe(config, environment);
-  return { config: parse(file).name, ...recipe.parse(readTree(file, environment, [])) };
+  return readRecipeFile({ folder: 'coevolve', schema: recipe, prepare }, config, environment);
 }

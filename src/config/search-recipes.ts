@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import type { Environment } from './environment.ts';
 import { evaluateFields } from './evaluate-input.ts';
@@ -76,7 +76,8 @@ const recipe = fields({
 export type SearchRecipe = z.infer<typeof recipe> & { config: string };
 
 /** These settings take a name as well as a path, so only what exists beside the file is a path. */
-function anchorPaths(own: Tree, folder: string): void {
+function anchorPaths(own: Tree, file: string): void {
+  const folder = dirname(file);
   const anchored = (given: unknown): unknown =>
     typeof given === 'string' && given !== '' && existsSync(resolve(folder, given)) ? resolve(folder, given) : given;
   if ('harness' in own) own.harness = anchored(own.harness);
@@ -87,5 +88,5 @@ function anchorPaths(own: Tree, folder: string): void {
 }
 
 export function readSearchRecipe(config: string, environment: Environment): SearchRecipe {
-  return readRecipeFile({ folder: 'evolve-harness', schema: recipe, anchorPaths }, config, environment);
+  return readRecipeFile({ folder: 'evolve-harness', schema: recipe, prepare: anchorPaths }, config, environment);
 }

@@ -13,26 +13,14 @@ import {
   stepsTable,
   titleOf,
 } from './coevolution-tables.ts';
-import { html, htmlTable, type Markup } from './html.ts';
-import { readAsset, renderPage } from './page.ts';
+import { card, html, type Markup, tableCard } from './html.ts';
+import { wholeRunPage } from './page.ts';
 import { COLOURS, drawPlot, intervalPlot, legend } from './plots.ts';
 import type { TextTable } from './tables.ts';
-import { describeUsage } from './terminal.ts';
 
 const AGENT_COLOURS: Record<AgentName, string> = { curriculum: 'var(--caution)', executor: COLOURS.accent };
 
 type StepValue = History[AgentName][number]['value'];
-
-function card(title: string, content: Markup): Markup {
-  return html`<figure class="card">
-    <h3>${title}</h3>
-    ${content}
-  </figure>`;
-}
-
-function tableCard(table: TextTable): Markup | false {
-  return table.rows.length > 0 && html`<div class="cards">${card(table.title, htmlTable(table))}</div>`;
-}
 
 /** Both agents' steps in the order in which they ran, with a line for each phase. */
 function stepPlot(history: History, read: (value: StepValue) => number | undefined): Markup {
@@ -136,28 +124,13 @@ function examplesTable({ iteration, value }: History['frontier'][number]): TextT
 }
 
 export function coevolutionPage(summary: CoevolutionSummary, history: History, recipe: Recipe): string {
-  const { runId, model, status, reason, createdAt } = summary;
-  const title = `Co-evolution of ${model}: ${titleOf(summary)}`;
-  const notices = [...(reason ? [reason] : []), ...coevolutionCautions(summary)];
-  const body = html`<header>
-      <div>
-        <h1>${title}</h1>
-        <p class="muted">${[`Run ${runId}`, status, createdAt.slice(0, 10), describeUsage(summary)].join(' · ')}</p>
-      </div>
-    </header>
-    <main>
-      ${notices.map((text) => html`<p class="notice">${text}</p>`)}
-      <div class="cards">
-        ${scoreCards(summary)}${history.frontier.length > 0 && card('The spread of votes in each pool', votesPlot(history, recipe))}
-      </div>
-      ${tableCard(iterationsTable(summary))} ${describeBest(summary).map((text) => html`<p class="muted">${text}</p>`)}
-      <h2>Training</h2>
-      <div class="cards">${stepCards(history)}</div>
-      ${[curriculumTable(summary), poolTable(history), ...history.frontier.map(examplesTable), stepsTable(history)].map(tableCard)}
-      <details>
-        <summary>Recipe</summary>
-        <pre>${JSON.stringify(recipe, null, 2)}</pre>
-      </details>
-    </main>`;
-  return renderPage({ title, body, styles: [readAsset('report.css')], scripts: [] });
+  const content = html`<div class="cards">
+      ${scoreCards(summary)}${history.frontier.length > 0 && card('The spread of votes in each pool', votesPlot(history, recipe))}
+    </div>
+    ${tableCard(iterationsTable(summary))} ${describeBest(summary).map((text) => html`<p class="muted">${text}</p>`)}
+    <h2>Training</h2>
+    <div class="cards">${stepCards(history)}</div>
+    ${[curriculumTable(summary), poolTable(history), ...history.frontier.map(examplesTable), stepsTable(history)].map(tableCard)}`;
+  const title = `Co-evolution of ${summary.model}: ${titleOf(summary)}`;
+  return wholeRunPage({ summary, title, notices: coevolutionCautions(summary), content, recipe });
 }

@@ -1,0 +1,33 @@
+import { type AgentName, type BatchName, describeStage, partIdOf } from '../coevolution/stages.ts';
+import { createBase, planBatch, train } from './activities.ts';
+import { type Announce, haltOn, runPart } from './staged-run.ts';
+
+export interface Place {
+  runId: string;
+  /** 0 is the baseline. */
+  iteration: number;
+}
+
+/** Each asks the store first, so a stage that is done costs one activity. */
+interface Stages {
+  createBase: () => Promise<void>;
+  sample: (batch: BatchName, step?: number) => Promise<void>;
+  evaluate: (...batches: BatchName[]) => Promise<void>;
+  train: (agent: AgentName, step: number) => Promise<void>;
+}
+
+export function stagesAt(place: Place, announce: Announce): Stages {
+  async function sample(batch: BatchName, step?: number): Promise<void> {
+    const stage = { ...place, batch, step };
+    await runPart(partIdOf(stage), await planBatch(stage), describeStage(stage), announce);
+  }
+
+  return {
+    sample,
+    createBase: async () => haltOn(await createBase(place.runId)),
+    train: async (agent, step) => haltOn(await train({ ...place, agent, step })),
+    async evaluate(...batches) {
+      for (const batch of batches) await sample(batch);
+    },
+  };
+}
