@@ -44,12 +44,13 @@ export async function startGymServer(
     if (typeof body.amount !== 'number') return { status: 422, body: { detail: 'amount is required' } };
     return { body: { count: (counters[session] += body.amount) } };
   };
-  const server = createServer(async (request, response) => {
+  const answer = async (request, response) => {
     const received = { route: request.url!.slice(1), headers: request.headers, text: await readText(request) };
     gym.received.push(received);
     const { status = 200, headers, body = '' } = (await gym.interfere(received)) ?? usual(received);
     response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
-  });
+  };
+  const server = createServer((request, response) => void answer(request, response));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const close = () => {
     server.closeAllConnections();
