@@ -31,11 +31,9 @@ export function passesInspection(store: Store, run: Run, iteration: number, sign
     const files = await store.folders.get(await hashAt(store, run, iteration));
     const seedFiles = await store.folders.get(await hashAt(store, run, SEED_ITERATION));
     // The evolver never sees a held-out task, but may know a public one by heart.
-    for (const side of ['validation', 'heldOut'] as const) {
-      const sets = (await splitOf(store, run.id)).domains.map((domain) => tasksIn(store, domain[side]));
-      const reason = findLeaks(files, seedFiles, (await Promise.all(sets)).flat());
-      if (reason) return { kind: 'leak', reason };
-    }
+    const sets = (await splitOf(store, run.id)).domains.flatMap(({ validation, heldOut }) => [validation, heldOut]);
+    const reason = findLeaks(files, seedFiles, (await Promise.all(sets.map((set) => tasksIn(store, set)))).flat());
+    if (reason) return { kind: 'leak', reason };
     const detail = await checkGuestLoads(files, guestLimits(run.settings.harness!.budget), signal);
     return detail ? { kind: 'does-not-load', reason: 'The harness does not load.', detail } : null;
   });
