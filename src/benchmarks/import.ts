@@ -84,7 +84,7 @@ async function importFiles(store: Store, name: string, files: string[], reader: 
     taskCount++;
   }
   if (taskCount === 0) {
-    const why = [...(reader.caveats ?? [])].join(' ') || 'Each needs a row with a "question" and an "answer".';
+    const why = reader.caveats?.().join(' ') || 'Each needs a row with a "question" and an "answer".';
     throw new BadInput(`${files[0]} holds no tasks. ${why}`);
   }
   const fileSha256 = jointSha256(await Promise.all(files.map(sha256OfFile)));
@@ -157,7 +157,8 @@ export async function importOwnData(
   if (!/^[0-9a-f]{64}$/.test(data)) {
     const reader = ownTaskReader(layout);
     const dataset = await importFiles(store, name ?? nameAfterFile(data), [resolve(data)], reader);
-    return reader.caveats?.size ? { ...dataset, caveats: [...reader.caveats] } : dataset;
+    const caveats = reader.caveats!();
+    return caveats.length > 0 ? { ...dataset, caveats } : dataset;
   }
   const stored = await store.datasets.find(data);
   if (!stored) throw new BadInput(`No data set in the store has the hash ${data}. Give the file's path instead.`);

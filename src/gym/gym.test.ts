@@ -186,7 +186,7 @@ describe('a resources server', () => {
   });
 
   it('is a fault when silent or gone, but a pause is not', async () => {
-    const { gym, open, tasks } = await served(() => new Promise(() => {}), { keys: 'timeout: 200ms' });
+    const { gym, open, tasks } = await served(() => new Promise(() => {}), { keys: 'timeout: 199.5ms' });
     await expect(open(tasks[0])).rejects.toThrow(/did not answer within 0.2 s/);
     const paused = new Error('paused');
     await expect(open(tasks[0], AbortSignal.abort(paused))).rejects.toBe(paused);

@@ -76,7 +76,9 @@ it('keeps earlier tool calls, and says that it left out the traces with no reply
     ),
   );
   expect(asked).toEqual([[user('Where?'), { ...toolCall, content: '' }, output]]);
-  expect(benchmark.caveats).toEqual([expect.stringMatching(/missing, empty or a tool call were left out/)]);
+  expect(benchmark.caveats).toEqual([
+    expect.stringMatching(/left out, as their last reply is missing, empty or a tool call: 3/),
+  ]);
 });
 
 it('takes the gold from a column where the conversation ends with the user, or where one is named', async () => {
@@ -99,7 +101,7 @@ it.each([
   [{ messages: 'Hi' }, /messages must be a list of messages/],
   [{ messages: [user('Hi'), said('bot')('Hello')] }, /messages.1.role must be system, developer, user/],
   [{ messages: [user([{ type: 'image_url', image_url: {} }]), reply] }, /messages.0.content must be text; images/],
-  [{ messages: [user('Hi'), toolCall] }, /holds no tasks. Chat traces whose last reply/],
+  [{ messages: [user('Hi'), toolCall] }, /holds no tasks. Chat traces left out/],
 ])('refuses a trace with the cause: %#', async (row, message) => {
   await expect(load(jsonl(row))).rejects.toThrow(message);
 });

@@ -13,8 +13,6 @@ export interface ConversationContext {
   caveats: Set<string>;
 }
 
-const LEFT_OUT = 'Chat traces whose last reply is missing, empty or a tool call were left out.';
-
 function taskOf(
   row: Row,
   conversation: Conversation,
@@ -46,17 +44,14 @@ function gymTask(row: Row, context: ConversationContext): RowTask | undefined {
 }
 
 function traceTask(row: Row, context: ConversationContext): RowTask | null | undefined {
-  const { layout, answer, readAnswer, caveats } = context;
+  const { layout, answer, readAnswer } = context;
   const trace = readTrace(row);
   if (!trace) return undefined;
   const hasGold = layout.goldIsOptional || findColumn(row, answer) !== undefined;
   const replied = trace.messages.findLastIndex(({ role }) => role === 'assistant');
   const isAnswered = replied >= 0 && (replied === trace.messages.length - 1 || !hasGold);
   const asked = trace.failed && !hasGold ? null : isAnswered ? beforeLastReply(trace) : trace;
-  if (!asked) {
-    caveats.add(LEFT_OUT);
-    return null;
-  }
+  if (!asked) return null;
   const task = taskOf(row, asked, context);
   if (asked.reference === undefined || answer.named !== undefined) return { ...task, answer: readAnswer(row) };
   return { ...task, answer: asked.reference, metadata: { ...task.metadata, gold: 'reply' } };

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { z } from 'zod';
 import { BadInput, messageOf } from '../../errors.ts';
@@ -39,8 +39,8 @@ export class EnvironmentFiles {
 
   /** The files that all tasks share. By default they are in the folder of the part's own name, if there is one. */
   readCommon(part: Part, given: string | undefined): Files | null {
-    if (given === undefined && !existsSync(resolve(this.root, part))) return null;
-    return (this.common[part] = this.readPath(part, given ?? part));
+    const path = given ?? readdirSync(this.root).find((name) => name.toLowerCase() === part);
+    return path === undefined ? null : (this.common[part] = this.readPath(part, path));
   }
 
   /** A task's own files: a folder, or the files themselves. */

@@ -30,7 +30,7 @@ export interface TaskReader {
   readTask: (row: Row) => RowTask | null;
   expectedColumns?: string[];
   /** What the user should know of the rows read so far. */
-  caveats?: ReadonlySet<string>;
+  caveats?: () => string[];
 }
 
 export function ownTaskReader(layout: Layout): TaskReader {
@@ -87,10 +87,14 @@ export function ownTaskReader(layout: Layout): TaskReader {
   };
 
   const caveats = new Set<string>();
+  const leftOut = new Set<number>(); // by place, since a large file is read twice
   const readTask = (row: Row): RowTask | null => {
     const hasQuestion = row.namesOf(question.usual).some((name) => typeof row.value(name) === 'string');
     const conversation = conversationTask(row, hasQuestion, { layout, answer, readAnswer, caveats });
-    if (conversation === null) return null;
+    if (conversation === null) {
+      leftOut.add(row.place.row ?? row.place.line);
+      return null;
+    }
     const task = conversation ?? plainTask(row);
     const metadata: Record<string, string> = {};
     for (const label of labels) {
@@ -102,7 +106,7 @@ export function ownTaskReader(layout: Layout): TaskReader {
       if (own) task.folders = { ...task.folders, [folder.role]: own };
     }
     // Gym knows a row by its position, and a log's id is often that of a whole session.
-    const hasId = conversation ? id.named !== undefined : true;
+    const hasId = !conversation || id.named !== undefined;
     return {
       ...task,
       id: hasId && id.named !== 'none' ? labelIn(row, id) : undefined,
@@ -110,5 +114,9 @@ export function ownTaskReader(layout: Layout): TaskReader {
     };
   };
   const expected = namesToExpect([question, answer, options, id, ...labels, ...(files ? folders : [])]);
-  return { readTask, caveats, expectedColumns: [...expected, ...TRACE_NAMES] };
+  const omissions = (): string[] =>
+    leftOut.size > 0
+      ? [`Chat traces left out, as their last reply is missing, empty or a tool call: ${leftOut.size}.`]
+      : [];
+  return { readTask, caveats: () => [...caveats, ...omissions()], expectedColumns: [...expected, ...TRACE_NAMES] };
 }

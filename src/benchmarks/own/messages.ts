@@ -25,13 +25,15 @@ export const content = z
   .nullish()
   .transform((given) => (Array.isArray(given) ? given.map(({ text }) => text).join('\n') : (given ?? '')));
 
+const ROLE_ERROR = 'must be system, developer, user, assistant or tool';
+
 /** Few servers but OpenAI's know the role `developer`. */
 export const role = z
-  .string({ error: 'must be system, developer, user, assistant or tool' })
-  .transform((given) => (given.toLowerCase() === 'developer' ? 'system' : given.toLowerCase()))
-  .pipe(
-    z.enum(['system', 'user', 'assistant', 'tool'], { error: 'must be system, developer, user, assistant or tool' }),
-  );
+  .string({ error: ROLE_ERROR })
+  .trim()
+  .toLowerCase()
+  .transform((given) => (given === 'developer' ? 'system' : given))
+  .pipe(z.enum(['system', 'user', 'assistant', 'tool'], { error: ROLE_ERROR }));
 
 export const text = z.string({ error: 'must be text' });
 

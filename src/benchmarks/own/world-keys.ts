@@ -5,7 +5,7 @@ import type { WorldDefinition } from '../world/settings.ts';
 import { toolName } from './messages.ts';
 
 const MOST_TOOLS = 128;
-const DEFAULT_SERVER_TIMEOUT = '5m';
+const DEFAULT_SERVER_TIMEOUT_MS = 300_000;
 
 const command = longText.trim().min(1, { error: 'must be a shell command' });
 const folderPath = z
@@ -70,10 +70,9 @@ export function clashesIn(keys: WorldKeys & Partial<Record<(typeof RULE_KEYS)[nu
 
 export function toWorld(keys: WorldKeys, read: (part: 'workspace' | 'checks') => Files | null): WorldDefinition {
   const { server, timeout, passingReward = 1, tools = ['shell'], test = null } = keys;
-  if (server)
-    return { kind: 'server', url: server, timeoutMs: toMilliseconds(timeout ?? DEFAULT_SERVER_TIMEOUT), passingReward };
+  const givenMs = timeout === undefined ? undefined : Math.ceil(toMilliseconds(timeout)); // timers take no fractions
+  if (server) return { kind: 'server', url: server, timeoutMs: givenMs ?? DEFAULT_SERVER_TIMEOUT_MS, passingReward };
   const { memoryMb = DEFAULT_LIMITS.memoryMb, diskMb = DEFAULT_LIMITS.diskMb } = keys;
-  const timeoutMs = timeout ? Math.ceil(toMilliseconds(timeout)) : DEFAULT_LIMITS.timeoutMs;
-  const limits = { ...DEFAULT_LIMITS, timeoutMs, memoryMb, diskMb };
+  const limits = { ...DEFAULT_LIMITS, timeoutMs: givenMs ?? DEFAULT_LIMITS.timeoutMs, memoryMb, diskMb };
   return { kind: 'workspace', tools, workspace: read('workspace'), checks: read('checks'), test, limits };
 }

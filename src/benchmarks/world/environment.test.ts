@@ -127,7 +127,7 @@ describe("a user's environment", () => {
     ['tools: [{ name: a b, command: ls }]', {}, /tools.0.name must be a name/],
     ['tools: [shell, shell]', {}, /two tools of one name/],
     ['test: "true"\nrule: exact', {}, /:2: rule cannot go with "test"/],
-    ['rule: exact', { 'checks/a.sh': '' }, /checks needs a "test" command/],
+    ['rule: exact', { 'Checks/a.sh': '' }, /Checks needs a "test" command/],
     ['rule: exact', withRow({ checks: { a: '' } }), /tasks.jsonl:1: "checks" needs a "test" command/],
     ['timeout: 2h', {}, /timeout must be at most 1h/],
     ['server: http://me:secret@127.0.0.1:1', {}, /must hold no user name, password/],
