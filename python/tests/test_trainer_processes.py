@@ -97,16 +97,20 @@ def test_rival_attempts_leave_one_checkpoint(tmp_path: Path, base: Json, rows: l
 
 
 # With 4 minibatches of the 7 rows, one process has no row in the first.
-@pytest.mark.parametrize(("lora", "minibatches"), [(None, 2), (LORA, 4)])
+@pytest.mark.parametrize(("lora", "minibatches", "goes_on"), [(None, 2, True), (LORA, 4, False)])
 def test_two_processes_give_the_same_update_as_one(
-    tmp_path: Path, base: Json, rows: list[Json], lora: Json | None, minibatches: int
+    tmp_path: Path, base: Json, rows: list[Json], lora: Json | None, minibatches: int, goes_on: bool
 ) -> None:
     settings = {"lora": lora, "minibatches": minibatches, "epochs": 2, "reference": base, "klWeight": 0.1}
-    alone = step(tmp_path / "one", base, rows, **settings)
-    message = step_message(tmp_path / "two", base, rows, processes=2, **settings)
+    step(tmp_path / "parent", base, rows, **settings)
+    parent = policy(base["base"], tmp_path / "parent") if goes_on else base
+    alone = step(tmp_path / "one", parent, rows, **settings)
+    message = step_message(tmp_path / "two", parent, rows, processes=2, **settings)
     assert exit_codes(*[(take_part, message, rank, tmp_path / "meeting") for rank in (0, 1)]) == [0, 0]
 
     assert_same_update(tmp_path / "two", tmp_path / "one")
+    for ours, theirs in zip(optimizer_state(tmp_path / "two"), optimizer_state(tmp_path / "one"), strict=True):
+        torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-5)
     shared = stored_result(StepRequest.model_validate(message["request"]), alone["batch"]["sha256"])
     for name in ("loss", "kl", "clippedShare", "gradientNorm", "mismatch"):
         assert shared[name] == pytest.approx(alone[name], rel=1e-4, abs=1e-5)

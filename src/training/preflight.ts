@@ -9,8 +9,10 @@ import type { ColocatedSettings, Need, PreflightReport, PreflightRequest } from 
 export interface Needs extends Omit<PreflightReport, 'memory' | 'disk' | 'sampler'> {
   /** At the precision that sampling uses. */
   weightsBytes: number;
-  /** Weights, gradients and the optimizer's moments. */
+  /** Weights and gradients. */
   stateBytes: number;
+  /** The optimizer's, which the processes divide among them. */
+  momentsBytes: number;
   activationBytes: number;
   cacheBytesPerToken: number;
   checkpointBytes: number;
@@ -32,7 +34,7 @@ export function freeDiskBytes(folder: string): number {
 }
 
 function memoryNeed({ processes }: PreflightRequest, needs: Needs, sampler: PreflightReport['sampler']): Need {
-  const training = needs.stateBytes + needs.activationBytes;
+  const training = needs.stateBytes + needs.momentsBytes / processes + needs.activationBytes;
   const sampling = {
     builtin: PROCESS_BYTES + VERSIONS_KEPT * needs.weightsBytes,
     'vllm-colocated': PROCESS_BYTES + needs.weightsBytes,

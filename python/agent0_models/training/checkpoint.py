@@ -12,6 +12,7 @@ from agent0_models.model.loading import load_tokenizer
 from agent0_models.model.source import ModelSource
 from agent0_models.startup_error import StartupError
 from agent0_models.training.folders import remove_leftovers
+from agent0_models.training.optimizer import State
 from agent0_models.training.requests import StepRequest
 
 RECORD = "step.json"
@@ -31,21 +32,18 @@ def hash_file(path: Path) -> str:
     return digest.hexdigest()
 
 
-def make_optimizer(network: Any, request: StepRequest) -> torch.optim.Optimizer:
-    parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(parameters, request.learning_rate, weight_decay=request.weight_decay, fused=True)
+def read_optimizer_state(request: StepRequest) -> State:
     parent = Path(request.parent.checkpoint) if request.parent.checkpoint else None
-    if request.continue_optimizer and parent and (parent / RECORD).is_file():
-        if not (parent / OPTIMIZER).is_file():
-            raise StartupError(f"'{parent}' no longer has {OPTIMIZER}; restore it, or start the optimizer afresh.")
-        state = torch.load(parent / OPTIMIZER, map_location="cpu", weights_only=True)
-        optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
-    return optimizer
+    if not (request.continue_optimizer and parent and (parent / RECORD).is_file()):
+        return {}
+    if not (parent / OPTIMIZER).is_file():
+        raise StartupError(f"'{parent}' no longer has {OPTIMIZER}; restore it, or start the optimizer afresh.")
+    # Mapped, so that each process reads only its own share. Changes to the tensors do not reach the file.
+    state: State = torch.load(parent / OPTIMIZER, map_location="cpu", weights_only=True, mmap=True)
+    return state
 
 
-def write_checkpoint(
-    folder: Path, network: Any, optimizer: torch.optim.Optimizer, source: ModelSource, batch: Path
-) -> None:
+def write_checkpoint(folder: Path, network: Any, optimizer_state: State, source: ModelSource, batch: Path) -> None:
     if hasattr(network, "peft_config"):
         # Left to decide, PEFT would ask the hub whether the vocabulary has changed.
         network.save_pretrained(folder, save_embedding_layers=False)
@@ -53,7 +51,7 @@ def write_checkpoint(
     else:
         network.save_pretrained(folder)
         load_tokenizer(source).save_pretrained(folder)
-    torch.save(optimizer.state_dict()["state"], folder / OPTIMIZER)
+    torch.save(optimizer_state, folder / OPTIMIZER)
     shutil.copyfile(batch, folder / BATCH)
 
 

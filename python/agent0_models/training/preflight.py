@@ -30,6 +30,8 @@ def measure_needs(request: PreflightRequest) -> dict[str, Any]:
         trainable = add_adapter(network, request.lora).get_nb_trainable_parameters()[0] if request.lora else parameters
     device, dtype = choose_device()
     frozen_bytes = parameters * weights_dtype(request.lora).itemsize if request.lora else 0
+    # Mixed precision keeps a rounded copy of each trainable weight during a forward pass.
+    rounded_bytes = 0 if dtype == torch.float32 else trainable * dtype.itemsize
     tokens = request.micro_batch_size * min(request.longest_sequence, context_length(config))
     cards = [torch.cuda.mem_get_info(index) for index in range(torch.cuda.device_count())]
     return {
@@ -40,8 +42,9 @@ def measure_needs(request: PreflightRequest) -> dict[str, Any]:
         "contextLength": context_length(config),
         "hasChatTemplate": bool(load_tokenizer(source).chat_template),
         "weightsBytes": parameters * dtype.itemsize,
-        # A trainable weight has a gradient and two moments beside it.
-        "stateBytes": PROCESS_BYTES + frozen_bytes + 4 * FLOAT32_BYTES * trainable,
+        # A trainable weight has a gradient beside it, and two moments in one of the processes.
+        "stateBytes": PROCESS_BYTES + frozen_bytes + rounded_bytes + 2 * FLOAT32_BYTES * trainable,
+        "momentsBytes": 2 * FLOAT32_BYTES * trainable,
         "activationBytes": _activation_bytes(config.get_text_config(), tokens, dtype.itemsize, recomputes=recomputes),
         "cacheBytesPerToken": _cache_values_per_token(config.get_text_config()) * dtype.itemsize,
         "checkpointBytes": 3 * FLOAT32_BYTES * trainable,

@@ -14,6 +14,7 @@ from agent0_models.training import checkpoint
 from agent0_models.training.batch import MicroBatch, cut_batch, read_rows
 from agent0_models.training.folders import is_taken, write_once
 from agent0_models.training.networks import load_frozen, load_trainable
+from agent0_models.training.optimizer import SharedAdamW
 from agent0_models.training.processes import accelerator, total
 from agent0_models.training.requests import Report, StepRequest
 from agent0_models.training.updates import NonFiniteError, measure_mismatch, score, take_updates
@@ -45,7 +46,7 @@ def _train(request: StepRequest, batch_file: Path, batch_hash: str, report: Repo
     if request.reference != request.parent:
         _score_reference(request, batches, report)
     network = load_trainable(source, request)
-    optimizer = checkpoint.make_optimizer(network, request)
+    optimizer = SharedAdamW(network, request.weight_decay, checkpoint.read_optimizer_state(request))
     if request.objective == "policy" or request.reference == request.parent:
         for batch, logprobs in zip(batches, score(network, batches, request.temperature, report), strict=True):
             batch.old = logprobs if request.objective == "policy" else None
@@ -58,10 +59,11 @@ def _train(request: StepRequest, batch_file: Path, batch_hash: str, report: Repo
         "mismatch": measure_mismatch(batches) if request.objective == "policy" else None,
         **take_updates(network, optimizer, minibatches, request, report),
     }
+    optimizer_state = optimizer.gather_state()
 
     def write(folder: Path) -> None:
         report("saving", 0, 1)
-        checkpoint.write_checkpoint(folder, network, optimizer, source, batch_file)
+        checkpoint.write_checkpoint(folder, network, optimizer_state, source, batch_file)
         checkpoint.write_record(folder, request, {**result, "seconds": time.monotonic() - started})
 
     if accelerator().is_main_process:

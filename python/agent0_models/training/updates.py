@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from agent0_models.training import loss
 from agent0_models.training.batch import MicroBatch
 from agent0_models.training.logprobs import token_logprobs
+from agent0_models.training.optimizer import SharedAdamW
 from agent0_models.training.processes import accelerator, total
 from agent0_models.training.requests import Report, StepRequest
 
@@ -43,13 +44,12 @@ def measure_mismatch(batches: list[MicroBatch]) -> dict[str, Any]:
 
 def take_updates(
     network: Any,
-    optimizer: torch.optim.Optimizer,
+    optimizer: SharedAdamW,
     minibatches: list[list[MicroBatch]],
     request: StepRequest,
     report: Report,
 ) -> dict[str, Any]:
-    [group] = optimizer.param_groups
-    parameters: list[nn.Parameter] = group["params"]
+    parameters = optimizer.parameters
     updates = request.epochs * request.minibatches
     history = []
     for update in range(updates):
@@ -63,9 +63,7 @@ def take_updates(
         _sum_gradients(parameters)
         norm = accelerator().clip_grad_norm_(parameters, request.max_grad_norm)
         _require_finite(norm, "gradient", update)
-        group["lr"] = request.learning_rate * loss.rate_share(request.schedule, update, updates)
-        optimizer.step()
-        optimizer.zero_grad()
+        optimizer.step(request.learning_rate * loss.rate_share(request.schedule, update, updates))
         _require_finite(nn.utils.get_total_norm(parameters), "weights", update)
         value, kl, clipped, tokens = sums.tolist()
         history.append({"loss": value, "kl": kl, "clippedShare": clipped / tokens, "gradientNorm": float(norm)})
