@@ -19,6 +19,8 @@ MOST_SECONDS_TO_DIE = 60
 
 
 def main() -> None:
+    # A `kill -9` of the parent's whole process group must leave this process to end the command.
+    os.setpgid(0, 0)
     environment = {name: value for name, value in os.environ.items() if name not in OWN_VARIABLES}
     child = subprocess.Popen(
         sys.argv[1:], stdin=subprocess.DEVNULL, stdout=sys.stderr, env=environment, start_new_session=True

@@ -18,6 +18,7 @@ import { VllmServer } from './vllm-server.ts';
 export const DEFAULT_MEMORY_SHARE = 0.8;
 /** Among the values that vLLM's `--max-lora-rank` takes. */
 const RANK_LIMITS = [64, 128, 256, 320, 512] as const;
+const SWITCHES = ['--enable-lora', '--enable-sleep-mode', '--disable-uvicorn-access-log'];
 const POLL_MS = 200;
 
 export function findVllm(): string | undefined {
@@ -95,7 +96,7 @@ export class ColocatedVllm {
       'generation-config': 'vllm',
     };
     const set = Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`));
-    return ['serve', whole.checkpoint ?? whole.base, '--enable-lora', '--enable-sleep-mode', ...set];
+    return ['serve', whole.checkpoint ?? whole.base, ...SWITCHES, ...set];
   }
 
   async serve(args: string[], policy: Policy, name: string, inUse: (name: string) => boolean): Promise<ServedEndpoint> {

@@ -12,8 +12,8 @@ const modelList = z.object({
 type Card = z.infer<typeof modelList>['data'][number];
 
 const HOW_TO_START =
-  'Start vLLM with VLLM_ALLOW_RUNTIME_LORA_UPDATING=1, --enable-lora and a --max-lora-rank that is large enough, ' +
-  'where it sees the checkpoints under the same path.';
+  'Start vLLM with VLLM_ALLOW_RUNTIME_LORA_UPDATING=1, --enable-lora, --generation-config vllm and a ' +
+  '--max-lora-rank that is large enough, where it sees the checkpoints under the same path.';
 
 /** A running vLLM, which holds one set of whole weights and takes each adapter under a name of its own. */
 export class VllmServer {
