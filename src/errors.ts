@@ -14,7 +14,7 @@ export function excerpt(text: string, length = 400): string {
     .slice(0, length * 4)
     .replace(/\s+/g, ' ')
     .trim();
-  return line.length > length ? `${line.slice(0, length)}…` : line;
+  return (line.length > length ? `${line.slice(0, length)}…` : line).toWellFormed();
 }
 
 /** Says that a name is unknown, and offers the nearest valid one or else the choices. */

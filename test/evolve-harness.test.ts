@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { hasBrowser, openPage } from './support/browser.ts';
-import { type Call, completion, startEndpoint } from './support/endpoint.ts';
+import { apiError, type Call, completion, startEndpoint } from './support/endpoint.ts';
 import { freshInstallation, standingInstallation } from './support/installation.ts';
 import { EDITS, MARKUP, rowsOf, searchArgs, searchScript, textOf } from './support/scripted-search.ts';
 
@@ -126,15 +126,24 @@ describe('a search with edits of every kind', () => {
     expect(endpoint.taskCalls()).toHaveLength(32);
   });
 
-  it('ranks it above an evolver that gained nothing, which claims no gain', async () => {
+  it('claims no gain for an idle edit on the same tasks, ranks only like with like, and is pruned', async () => {
     const endpoint = await startEndpoint(searchScript(EDITS.changesNothingThatMatters));
-    const args = searchArgs(agent0, endpoint, 'idle', { splitSeed: 5 }).filter((arg) => arg !== '--json');
+    const args = searchArgs(agent0, endpoint, 'idle', { splitSeed: 5, budget: { iterations: 1 } }).filter(
+      (arg) => arg !== '--json',
+    );
     const { stdout } = await agent0.run(...args, '--evolver', 'scripted-idler', '--tasks-of', 'first');
     expect(stdout).toContain('No gain was shown. The seed harness stays');
-    expect((await agent0.run('leaderboard', 'idle', 'first', '--json')).json).toMatchObject([
-      { evolver: 'scripted-evolver', gain: run.heldOut.gain.difference, searches: 1 },
-      { evolver: 'scripted-idler', gain: 0 },
+    expect((await agent0.run('leaderboard', 'idle', 'first')).stderr).toContain('the budgets');
+    expect((await agent0.run('leaderboard', 'first', '--json')).json).toMatchObject([
+      { evolver: 'scripted-evolver', gain: run.heldOut.gain.difference, searches: 1, covers: 'tasks' },
     ]);
+
+    await agent0.run('prune', 'first');
+    const [{ validation, heldOut }] = splitOf('idle').domains;
+    for (const { dataset, tasks } of [validation, heldOut])
+      expect(agent0.query('select id from tasks where dataset = ?', dataset)).toHaveLength(tasks.length);
+    expect(agent0.query("select hash from folders where files like '%Just guess%'")).toEqual([]);
+    expect(agent0.query("select hash from folders where files like '%Be polite%'")).toHaveLength(1);
   });
 });
 
@@ -163,6 +172,24 @@ it('selects tasks by sensitivity, and refuses fewer than five harnesses', async 
   const chosen = [...tasksOf('selected', 'validation'), ...tasksOf('selected', 'heldOut')].map(numberOf);
   expect(new Set(chosen).size).toBe(7);
   expect(chosen.filter((number) => [0, 5].includes(number % 6))).toEqual([]);
+});
+
+it('goes on past several fingerprints, and past requests that a working endpoint always fails', async () => {
+  const script = searchScript(EDITS.harms);
+  let [replies, briefs] = [0, 0];
+  const endpoint = await startEndpoint(async (call) => {
+    const tooLarge = apiError(429, 'Request too large for this account');
+    if (isEvolver(call) ? ++briefs === 1 : textOf(call).includes('Just guess')) return tooLarge;
+    const { body } = (await script(call)) ?? completion(call);
+    return { body: { ...body!, system_fingerprint: `fp-${replies++ % 5}` } };
+  });
+  const { json: run } = await agent0.run(...searchArgs(agent0, endpoint, 'rough'));
+  expect(run).toMatchObject({
+    status: 'completed',
+    used: { steps: 2 },
+    candidates: [{}, { rejection: 'errors', validation: null }],
+  });
+  expect(run.warnings.join()).toContain('Request too large');
 });
 
 it('stops searching while its dollars still cover the final measurements', async () => {

@@ -121,6 +121,20 @@ it('counts a crash and a malformed request against the harness', async () => {
   expect(reasons).toContain('The endpoint refused this request');
 });
 
+it('sends no malformed arguments back, and samples afresh where a reply always leads to a fault', async () => {
+  const endpoint = await startEndpoint((call) => {
+    const sent = JSON.stringify(call.body.messages);
+    if (!call.task) return undefined;
+    if (sent.includes('poison') || sent.includes('{broken')) return apiError(403, 'Blocked');
+    if (outputsIn(call).length > 0) return completion(call);
+    return functionCall(call, call.attempt === 1 ? '{"command": "echo poison"}' : '{broken', 'shell');
+  });
+  const { json: run } = await agent0.evaluate(endpoint, 1, ...harness(LOOP));
+  expect(run).toMatchObject({ status: 'incomplete', results: [{ errored: 1, samples: 0 }] });
+  await agent0.run('retry', run.runId);
+  expect((await agent0.run('retry', run.runId, '--json')).json.results[0]).toMatchObject({ score: 100 });
+});
+
 it.each([
   ['does not load', () => harness('return ('), /does not load: [^]*SyntaxError/],
   ['is misspelt', () => ['--agent', 'pyhton'], /Did you mean "python"/],

@@ -6,6 +6,7 @@ import { planBatch } from '../harness-search/batches.ts';
 import { mayGoOn } from '../harness-search/budget.ts';
 import { hearEvolver } from '../harness-search/evolver/conversation.ts';
 import { finalistsOf, freezeBest, recordHeldOut } from '../harness-search/freeze.ts';
+import { goesOnWithout } from '../harness-search/give-up.ts';
 import { registerSearch } from '../harness-search/register.ts';
 import { archiveCandidate, passesInspection, passesSmoke } from '../harness-search/screen.ts';
 import { splitTasks } from '../harness-search/split.ts';
@@ -24,6 +25,7 @@ export interface SearchActivities {
   prepareSearch: (input: { runId: string; input: unknown }) => Promise<void>;
   outlineSearch: (runId: string) => Promise<Outline>;
   planSearchBatch: (stage: Stage) => Promise<PendingPart | null>;
+  goesOnWithout: (stage: Stage) => Promise<boolean>;
   splitTasks: (runId: string) => Promise<void>;
   mayGoOn: (place: Place) => Promise<boolean>;
   hearEvolver: (stage: Stage) => Promise<boolean>;
@@ -66,6 +68,7 @@ export function createSearchActivities(store: Store): SearchActivities {
     }),
 
     planSearchBatch: activity((stage) => planBatch(store, stage)),
+    goesOnWithout: activity((stage) => goesOnWithout(store, stage)),
     splitTasks: ofRun(splitTasks),
     mayGoOn: activity((place) => mayGoOn(store, place)),
     hearEvolver: activity(async (stage) => hearEvolver(store, await store.runs.get(stage.runId), stage)),

@@ -77,8 +77,8 @@ export function createModelActivities({ store, models, presence }: ModelDependen
         return work(caller, access, reporter);
       });
     } catch (error) {
-      // Settings that break under a run with results pause it; before that they are bad input.
-      if (error instanceof BadInput && hasResults(run))
+      // Settings that break under a run with results, or with earlier parts, pause it; before that they are bad input.
+      if (error instanceof BadInput && (hasResults(run) || (run.parent && target.preflight)))
         end = { kind: 'pause', cause: 'settings', reason: error.message };
       else if (error instanceof Interruption) end = error.end;
       else throw error;
@@ -121,7 +121,7 @@ export function createModelActivities({ store, models, presence }: ModelDependen
       const holder = { runId, role, holder: PREFLIGHT, attempt, holdsLease: async () => true };
       return withCaller(holder, async (caller, { lane, governor }, reporter) => {
         const { run, stop } = caller.options;
-        if (role === 'model' && run.settings.harness) {
+        if (role === 'model' && run.settings.harness && !run.settings.harness.inspected) {
           reporter.watch(() => ({ waitingFor: 'the sandbox to load the harness' }));
           await checkHarness(store, run.settings.harness, stop.signal);
         }

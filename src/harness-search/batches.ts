@@ -49,6 +49,7 @@ async function policySettings(store: Store, run: Run, stage: Stage): Promise<Run
     stage.batch === 'survey'
       ? run.search!.surveyors[stage.step! - 1]!
       : stage.iteration > 0 && {
+          inspected: true,
           name: `iteration-${stage.iteration}`,
           hash: await hashAt(store, run, stage.iteration),
         };
@@ -88,7 +89,8 @@ async function evolverSettings(store: Store, run: Run, stage: Stage): Promise<Ru
 
 export async function planBatch(store: Store, stage: Stage): Promise<PendingPart | null> {
   const [run, id] = [await store.runs.get(stage.runId), partIdOf(stage)];
-  return stage.batch === 'evolver'
-    ? openPart(store, run, id, () => evolverSettings(store, run, stage), run.limits.evolverPrice)
-    : openPart(store, run, id, () => policySettings(store, run, stage));
+  if (stage.batch !== 'evolver') return openPart(store, run, id, () => policySettings(store, run, stage));
+  if (await store.milestones.find('evolverStep', stage)) return null; // it was heard, or given up on
+  const how = { price: run.limits.evolverPrice, mayChange: true };
+  return openPart(store, run, id, () => evolverSettings(store, run, stage), how);
 }

@@ -1,6 +1,7 @@
 import { toMilliseconds } from '../config/schema.ts';
 import type { SearchRecipe } from '../config/search-recipes.ts';
 import { formatUsd } from '../models/prices.ts';
+import { spentBy } from '../runs/parts.ts';
 import { sumOf } from '../stats/sums.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -48,7 +49,7 @@ export function usedBy(parts: Run[], archived: number): SearchSummary['used'] {
   const searching = parts.filter(({ id }) => /\/(evolver-\d+|smoke|validation)$/.test(id));
   return {
     iterations: Math.max(0, archived - 1),
-    steps: sumOf(parts.filter(isEvolverCall), ({ saved }) => saved),
+    steps: parts.filter(isEvolverCall).length,
     timeMs: sumOf(searching, ({ createdAt, askedAt, endedAt }) =>
       Math.max(0, (endedAt ?? 0) - Math.max(createdAt, askedAt)),
     ),
@@ -56,15 +57,20 @@ export function usedBy(parts: Run[], archived: number): SearchSummary['used'] {
 }
 
 /** The search ends while the money still covers its confirmation and the held-out tasks, at the dearest rate so far. */
-function lacksMoney({ limits: { budgetUsd }, search }: Run, parts: Run[], iterations: number): string | null {
+async function lacksMoney(
+  store: Store,
+  { limits: { budgetUsd }, search }: Run,
+  parts: Run[],
+  iterations: number,
+): Promise<string | null> {
   if (budgetUsd === null) return null;
   const { iteration, confirmation, heldOut } = workloadOf(search!, 0);
-  const validated = parts.filter(({ id }) => id.endsWith('/validation'));
+  const validated = parts.filter(({ id, saved }) => id.endsWith('/validation') && saved > 0);
   const perEpisode = Math.max(...validated.map(({ costUsd, saved }) => costUsd / saved));
   const perEdit = sumOf(parts.filter(isEvolverCall), ({ costUsd }) => costUsd) / Math.max(1, iterations);
   // The votes cost about as much as the frozen harness does on the held-out tasks.
   const needed = perEdit + perEpisode * (iteration + confirmation + 1.5 * heldOut);
-  const left = budgetUsd - sumOf(parts, ({ costUsd }) => costUsd);
+  const left = budgetUsd - (await spentBy(store, parts));
   if (needed <= left) return null;
   return `The budget has ${formatUsd(left)} left, and another iteration with the final measurements may take ${formatUsd(needed)}.`;
 }
@@ -81,7 +87,7 @@ export async function mayGoOn(store: Store, place: Place): Promise<boolean> {
     (used.iterations >= budget.iterations && `The budget of ${budget.iterations} iterations is used.`) ||
     (used.steps >= budget.steps && `The budget of ${budget.steps} steps is used.`) ||
     (used.timeMs >= toMilliseconds(budget.time) && `The budget of ${budget.time} is used.`) ||
-    lacksMoney(run, parts, used.iterations);
+    (await lacksMoney(store, run, parts, used.iterations));
   if (reason) await store.milestones.save('stop', whole(runId), { reason });
   return !reason;
 }

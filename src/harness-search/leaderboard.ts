@@ -10,7 +10,10 @@ async function mismatches(store: Store, first: Run, other: Run): Promise<string[
   const heldOut = async ({ id }: Run): Promise<string> =>
     (await splitOf(store, id)).domains.map(({ heldOut: set }) => set.dataset).join();
   const weights = ({ search }: Run): string => JSON.stringify(search!.weights);
+  const rules = ({ search }: Run): string =>
+    JSON.stringify([{ ...search!.recipe.budget, usd: null }, search!.recipe.freeze]);
   return [
+    ...(rules(first) === rules(other) ? [] : ['the budgets or the rule for freezing differ']),
     ...differences({ ...first.settings, endpoint: null }, { ...other.settings, endpoint: null }),
     ...((await heldOut(first)) === (await heldOut(other))
       ? []

@@ -40,7 +40,7 @@ export interface EvolverStep {
 }
 
 export interface Rejection {
-  kind: 'no-proposal' | 'leak' | 'does-not-load' | 'crashes' | 'loops' | 'harms';
+  kind: 'no-proposal' | 'leak' | 'does-not-load' | 'crashes' | 'loops' | 'errors' | 'harms';
   /** In our own words, so that it may go into history. */
   reason: string;
   /** A traceback or the like, which may quote the harness or a task. */

@@ -31,7 +31,13 @@ export function classifyError(httpStatus: number, body: unknown, retryAfterMs?: 
     kind: kindOf(status, whole),
     message: `HTTP ${httpStatus}: ${excerpt(said) || 'no explanation'}`,
     retryAfterMs,
+    ...(status === 429 && { source: 'account' }),
   };
+}
+
+/** The request itself is at fault, as far as the endpoint tells. */
+export function isMalformed({ kind, source }: Fault): boolean {
+  return kind === 'rejected' && !source;
 }
 
 /** An error under HTTP 200 carries its real status in its code. */

@@ -91,6 +91,8 @@ export type FaultKind =
 export interface Fault {
   kind: FaultKind;
   message: string;
+  /** Set where neither the request nor the endpoint is to blame, but an account's limit or an episode's tools. */
+  source?: 'account' | 'environment';
   retryAfterMs?: number;
   /** Set if the endpoint counted tokens for the call all the same. */
   usage?: Usage;

@@ -22,7 +22,7 @@ export type ShownSample = Fields & { kinds: Filter[] };
 export function shorten(text: string, most: number): string {
   if (text.length <= most) return text;
   const gap = `\n\n[… ${text.length - most} characters left out; agent0 export has them …]\n\n`;
-  return text.slice(0, most / 2) + gap + text.slice(-most / 2);
+  return (text.slice(0, most / 2) + gap + text.slice(-most / 2)).toWellFormed();
 }
 
 function toShown(sample: Sample, { characters }: ReportLimits): ShownSample {

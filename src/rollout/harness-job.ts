@@ -6,6 +6,7 @@ import { openWorld } from '../benchmarks/world/open.ts';
 import { WorldFault } from '../benchmarks/world/types.ts';
 import { readEnvironment } from '../config/environment.ts';
 import { BadInput, excerpt } from '../errors.ts';
+import { isMalformed } from '../models/faults.ts';
 import type { Fault, ModelRequest } from '../models/types.ts';
 import { settingsOf } from '../runs/settings.ts';
 import type { Shard } from '../runs/types.ts';
@@ -47,14 +48,21 @@ export function harnessJob(caller: Caller, shard: Shard): Job {
 
   async function play({ key, task }: Episode, ask: Ask): Promise<void> {
     const saved = await store.drafts.of(key);
+    let replayed: string | undefined;
     const askOnce = async (request: ModelRequest, step: number): Promise<Received | null> => {
       const name = hash('sha256', JSON.stringify([step, request]));
       const save = async (received: Received): Promise<undefined> => {
         await store.drafts.save(key, name, received);
         saved.set(name, received);
       };
-      const fault = saved.has(name) ? undefined : await ask({ request: () => request, save });
-      if (fault && fault.kind !== 'rejected') throw new CallFailed(fault);
+      const isSaved = saved.has(name);
+      const fault = isSaved ? undefined : await ask({ request: () => request, save });
+      if (fault && !isMalformed(fault)) {
+        // The reply that led here may be what the endpoint chokes on, and every replay would lead here again.
+        if (replayed) await store.drafts.remove(key, replayed);
+        throw new CallFailed(fault);
+      }
+      replayed = isSaved ? name : undefined;
       return saved.get(name) ?? null;
     };
 
@@ -80,7 +88,11 @@ export function harnessJob(caller: Caller, shard: Shard): Job {
       } catch (error) {
         if (error instanceof CallFailed) return error.fault;
         if (!(error instanceof SandboxFault || error instanceof WorldFault)) throw error;
-        return { kind: 'server', message: `the environment failed: ${excerpt(error.message, 300)}` };
+        return {
+          kind: 'server',
+          source: 'environment',
+          message: `the environment failed: ${excerpt(error.message, 300)}`,
+        };
       }
     },
     saveFailures: (failures) => store.episodes.saveFailures(failures),

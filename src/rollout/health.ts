@@ -11,13 +11,13 @@ const VERDICT_SHARED_FOR_MS = 500;
 /** Refusals of the probe itself, which only a working endpoint gives. */
 const SIGNS_OF_LIFE = new Set<FaultKind>(['rejected', 'filtered', 'overflow', 'token-field']);
 
-function askForAWord(caller: Caller): Promise<Sent> {
+function askForAWord(caller: Caller, cap?: { maxTokens: number }): Promise<Sent> {
   const { target } = caller.options;
-  const adaptations = { ...target.preflight?.adaptations, maxTokens: PROBE_TOKENS };
+  const adaptations = { ...target.preflight?.adaptations, ...cap };
   return sendProbe(caller, probeRequest(target, target.samplings[0]!, adaptations));
 }
 
-/** Throws unless the endpoint answers a request that is known to be well formed. */
+/** Throws unless the endpoint answers the very request that passed its preflight. */
 export async function requireAnswer(caller: Caller): Promise<void> {
   const { fault } = await askForAWord(caller);
   if (fault) throw outage(caller, fault);
@@ -32,7 +32,7 @@ export async function checkEndpoint(caller: Caller, acceptModelChange = false): 
     if (fault) throw outage(caller, fault);
     return;
   }
-  const { reply, fault } = await askForAWord(caller);
+  const { reply, fault } = await askForAWord(caller, { maxTokens: PROBE_TOKENS });
   if (fault && !SIGNS_OF_LIFE.has(fault.kind)) throw outage(caller, fault);
   if (reply) await requireSameModel(caller, reply.served, acceptModelChange);
 }
@@ -41,7 +41,11 @@ export async function requireSameModel(caller: Caller, served: Served, acceptMod
   const { store, run, target, client } = caller.options;
   if (!target.preflight) return;
   const root = (await client.listModels()).find(({ id }) => id === target.model)?.root ?? null;
-  const seen = [target.preflight.served, ...(await store.notes.served(run.id, target.role))];
+  const seen = [
+    target.preflight.served,
+    ...(target.preflight.earlier ?? []),
+    ...(await store.notes.served(run.id, target.role)),
+  ];
   const change = describeModelChange(seen, target.preflight.root, { ...served, root });
   if (!change) return;
   if (!acceptModelChange) {

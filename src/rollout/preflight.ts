@@ -42,6 +42,7 @@ export async function preflight(caller: Caller, { slots }: Lane, acceptModelChan
   await store.runs.setPreflight(run.id, target.role, {
     baseUrl: isLocal ? null : client.endpoint.baseUrl,
     served: negotiated.value.served,
+    earlier: target.preflight?.earlier,
     root: listed.find(({ id }) => id === target.model)?.root ?? null,
     adaptations,
   });

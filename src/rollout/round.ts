@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { excerpt } from '../errors.ts';
-import { roomLeft } from '../models/faults.ts';
+import { isMalformed, roomLeft } from '../models/faults.ts';
 import { declinedReply } from '../models/read-reply.ts';
 import type { Fault, FaultKind, ModelRequest, Reply } from '../models/types.ts';
 import type { Caller } from './caller.ts';
@@ -13,6 +13,9 @@ import { adapt } from './target.ts';
 
 const TRIES_PER_ROUND = 4;
 const FIRST_BACKOFF_MS = 250;
+
+/** An environment that fails this many episodes, and lets none through, is waited for like an endpoint. */
+const EPISODES_OF_AN_OUTAGE = 8;
 
 /** The endpoint turned this very request down, and will again. */
 const FINAL = new Set<FaultKind>(['rejected', 'token-field', 'forbidden']);
@@ -73,7 +76,7 @@ export class Round {
   /** The episode already holds its slot. A refusal counts against its request only if the endpoint answers another. */
   private async askInPlay(episode: Episode, exchange: Exchange): Promise<Fault | undefined> {
     const fault = await this.ask(episode, exchange, (call) => call());
-    if (fault?.kind !== 'rejected') return fault;
+    if (!fault || !isMalformed(fault)) return fault;
     await requireAnswer(this.caller);
     this.faults.delete(episode);
     return fault;
@@ -139,6 +142,9 @@ export class Round {
 
   private failing(): RoundEnd {
     const [{ task }, { message }] = [...this.faults][0]!;
+    const ofEnvironment = [...this.faults.values()].filter(({ source }) => source === 'environment').length;
+    if (ofEnvironment === this.total && ofEnvironment >= EPISODES_OF_AN_OUTAGE)
+      return { kind: 'outage', reason: `its environment to work (${message})`, progressed: false };
     return {
       kind: 'failing',
       reason: `${this.faults.size} of ${this.job.noun} errored, such as task ${excerpt(task.id, 80)} (${message})`,

@@ -4,9 +4,9 @@ import { DEFAULT_ENDPOINT } from '../config/endpoints.ts';
 import { excerpt } from '../errors.ts';
 import type { RunSettings } from './settings-types.ts';
 
-/** Examples are too long to show, and two sets of them may start alike. */
-function digest(examples: object | undefined): string | undefined {
-  return examples && hash('sha256', JSON.stringify(examples)).slice(0, 8);
+/** For what is too long to show, and may start alike. */
+function digest(setting: object | undefined): string | undefined {
+  return setting && hash('sha256', JSON.stringify(setting)).slice(0, 8);
 }
 
 /** The settings that change results, under the names that users know them by. */
@@ -43,6 +43,7 @@ function comparable(settings: RunSettings): Record<string, unknown> {
     prompt: each(({ template }) => template),
     'multiple-choice prompt': each(({ choiceTemplate }) => choiceTemplate),
     examples: each(({ shots, examples }) => digest(shots ?? examples)),
+    environment: each(({ world }) => digest(world)),
     rule: each(({ rule }) => rule),
     tolerance: each(({ tolerance }) => tolerance),
     rubric: each(({ rubric }) => rubric),

@@ -1,4 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { BadInput } from '../errors.ts';
+import type { Served } from '../models/types.ts';
+import { targetOf } from '../rollout/target.ts';
 import { sumOf } from '../stats/sums.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -42,30 +45,58 @@ export async function registerWhole(
   return exists ? store.runs.get(runId) : registerWhole(store, runId, plan);
 }
 
-/** Makes sure that a part is in the store, with the run's present limits. Null if nothing is left to sample. */
+/** Calls that were lost in flight may have been billed, so they go on counting against the budget. */
+async function lostBy(store: Store, parts: Run[]): Promise<number> {
+  const budgeted = parts.filter(({ limits }) => limits.budgetUsd !== null);
+  return sumOf(await Promise.all(budgeted.map(({ id }) => store.ledger.reserved(id))), ({ lost }) => lost);
+}
+
+export async function spentBy(store: Store, parts: Run[]): Promise<number> {
+  return sumOf(parts, ({ costUsd }) => costUsd) + (await lostBy(store, parts));
+}
+
+function distinct(served: Served[]): Served[] {
+  return [...new Map(served.map((each) => [JSON.stringify(each), each])).values()];
+}
+
+/** With the record of who answered before, a new part notices other weights, and takes silence for an outage. */
+async function inheritPreflights(store: Store, part: Run, others: Run[], mayChange: boolean): Promise<void> {
+  for (const role of part.settings.judge ? (['model', 'judge'] as const) : (['model'] as const)) {
+    const { model, endpoint } = targetOf(part, role);
+    const last = others.findLast((other) => {
+      const theirs = (role === 'model' || other.settings.judge) && targetOf(other, role);
+      return theirs && theirs.preflight && theirs.model === model && isDeepStrictEqual(theirs.endpoint, endpoint);
+    });
+    if (!last) continue;
+    const record = targetOf(last, role).preflight!;
+    const earlier = distinct([record.served, ...(record.earlier ?? []), ...(await store.notes.served(last.id, role))]);
+    const anybody = { served: { model: null, provider: null, fingerprint: null }, root: null };
+    await store.runs.setPreflight(part.id, role, { ...record, earlier, ...(mayChange && { ...anybody, earlier: [] }) });
+  }
+}
+
+/**
+ * Makes sure that a part is in the store, with the run's present limits. Null if nothing is left to sample.
+ * `mayChange` is for a model whose weights no score depends on.
+ */
 export async function openPart(
   store: Store,
   run: Run,
   id: string,
   makeSettings: () => Promise<RunSettings | null>,
-  price = run.limits.price,
+  { price = run.limits.price, mayChange = false } = {},
 ): Promise<PendingPart | null> {
   const stored = await store.runs.find(id);
   if (stored?.status === 'completed') return null;
   const others = (await store.runs.partsOf(run.id)).filter((part) => part.id !== id);
-  const limits = { ...run.limits, price, deadlineAt: null, spentBeforeUsd: sumOf(others, ({ costUsd }) => costUsd) };
+  const limits = { ...run.limits, price, deadlineAt: null, spentBeforeUsd: await spentBy(store, others) };
   if (stored) {
     await store.runs.setLimits(id, limits);
   } else {
     const settings = await makeSettings();
     if (!settings) return null;
     await createRun(store, { id, settings, limits, schedule: null, parent: run.id }, run.provenance);
-    // With the record of who answered before, the part notices other weights, and takes silence for an outage.
-    const target = ({ model, endpoint }: RunSettings): string => JSON.stringify([model, endpoint]);
-    const { preflight } = others.findLast((part) => part.preflight && target(part.settings) === target(settings)) ?? {};
-    const { judgePreflight } = others.findLast((part) => part.judgePreflight) ?? {};
-    if (preflight) await store.runs.setPreflight(id, 'model', preflight);
-    if (judgePreflight && settings.judge) await store.runs.setPreflight(id, 'judge', judgePreflight);
+    await inheritPreflights(store, await store.runs.get(id), others, mayChange);
   }
   return { runSaved: sumOf(others, ({ saved }) => saved) };
 }
@@ -90,12 +121,11 @@ async function waitingFor(store: Store, run: Run, part: Run | undefined): Promis
 export async function summarizeWhole(store: Store, run: Run, parts: Run[], planned: number): Promise<RunSummary> {
   const total = (count: 'saved' | 'requests' | 'promptTokens' | 'completionTokens' | 'costUsd'): number =>
     sumOf(parts, (part) => part[count]);
-  const open = parts.find(({ status }) => status !== 'completed');
+  const open = parts.slice(-1).find(({ status }) => status !== 'completed'); // they run one after another
   const own = await summarize(store, { ...run, costUsd: total('costUsd') });
   // A model in training is served under a new name at each step.
   const ofModel = parts.filter(({ settings }) => !settings.training && settings.model === run.settings.model);
-  const everyServed = (await Promise.all(ofModel.map(({ id }) => store.notes.served(id)))).flat();
-  const served = [...new Map(everyServed.map((each) => [JSON.stringify(each), each])).values()];
+  const served = distinct((await Promise.all(ofModel.map(({ id }) => store.notes.served(id)))).flat());
   return {
     ...own,
     served,
@@ -108,6 +138,7 @@ export async function summarizeWhole(store: Store, run: Run, parts: Run[], plann
       requests: total('requests'),
       promptTokens: total('promptTokens'),
       completionTokens: total('completionTokens'),
+      unconfirmedUsd: await lostBy(store, parts),
     },
     warnings: [...own.warnings, ...mixWarnings(served)],
   };

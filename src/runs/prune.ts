@@ -25,7 +25,21 @@ async function protectedRuns(store: Store, runs: Run[], chosen: (run: Run) => bo
   return reasons;
 }
 
-/** Deletes the chosen runs, and the data sets that only they used. */
+const hashesIn = (value: unknown): string[] => JSON.stringify(value).match(/\b[0-9a-f]{64}\b/g) ?? [];
+
+/** The hashes of their data sets and folders, among others. A search names its held-out tasks long before it runs them. */
+async function usedBy(store: Store, wholes: Run[], schedules: Pick<Run, 'settings'>[] = []): Promise<Set<string>> {
+  const parts = await Promise.all(wholes.map(({ id }) => store.runs.partsOf(id)));
+  const settings = [...wholes, ...parts.flat(), ...schedules].map((user) => user.settings);
+  const named = [settings.flatMap(hashesIn)];
+  for (const { id, search } of wholes.filter((run) => run.search))
+    named.push(hashesIn([search, await store.milestones.all('split', id), await store.milestones.all('proposal', id)]));
+  for (const dataset of new Set(settings.flatMap(({ benchmarks }) => benchmarks.map((each) => each.dataset))))
+    named.push(hashesIn(await store.datasets.metadataWithFolders(dataset)));
+  return new Set(named.flat());
+}
+
+/** Deletes the chosen runs, and the data sets and folders that only they used. */
 export async function prune(store: Store, chosen: (run: Run) => boolean, { dryRun = false } = {}): Promise<Pruning> {
   const runs = await store.runs.list();
   const reasons = await protectedRuns(store, runs, chosen);
@@ -34,16 +48,14 @@ export async function prune(store: Store, chosen: (run: Run) => boolean, { dryRu
     .filter((run) => chosen(run) && reasons.has(run.id))
     .map(({ id }) => ({ runId: id, because: reasons.get(id)! }));
   if (!dryRun) {
-    const withParts = async (parents: Run[]): Promise<Run[]> =>
-      [parents, ...(await Promise.all(parents.map(({ id }) => store.runs.partsOf(id))))].flat();
-    const removed = await withParts(doomed);
+    const used = await usedBy(store, doomed);
     for (const { id } of doomed) await store.runs.remove(id);
-    const datasetsOf = (users: Pick<Run, 'settings'>[]): string[] =>
-      users.flatMap(({ settings }) => settings.benchmarks.map(({ dataset }) => dataset));
-    const inUse = new Set(
-      datasetsOf([...(await withParts(await store.runs.list())), ...(await store.schedules.list())]),
-    );
-    for (const dataset of new Set(datasetsOf(removed))) if (!inUse.has(dataset)) await store.datasets.remove(dataset);
+    const inUse = await usedBy(store, await store.runs.list(), await store.schedules.list());
+    for (const hash of used) {
+      if (inUse.has(hash)) continue;
+      await store.datasets.remove(hash);
+      await store.folders.remove(hash);
+    }
   }
   return { deleted: doomed.map(({ id }) => id), kept };
 }

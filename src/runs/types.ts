@@ -4,7 +4,9 @@ import type { Served } from '../models/types.ts';
 
 export type RunStatus = 'running' | 'paused' | 'completed' | 'incomplete' | 'cancelled' | 'failed';
 
-export type PauseCause = 'requested' | 'interrupted' | 'budget' | 'billing' | 'key' | 'settings' | 'model-changed';
+/** Why a run stands still. `errors` is of an incomplete one whose endpoint works and yet fails some samples. */
+export type PauseCause =
+  'requested' | 'interrupted' | 'budget' | 'billing' | 'key' | 'settings' | 'model-changed' | 'errors';
 
 export interface RunState {
   status: RunStatus;
@@ -50,6 +52,8 @@ export type ModelRole = 'model' | 'judge';
 export interface PreflightRecord {
   baseUrl: string | null;
   served: Served;
+  /** The back ends that answered the earlier parts of the whole run. */
+  earlier?: Served[];
   root: string | null;
   adaptations: Adaptations;
 }

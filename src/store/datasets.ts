@@ -63,6 +63,18 @@ export class Datasets extends Repository {
     return rows.map(toTask);
   }
 
+  /** Of the tasks that have files of their own, which their metadata names by hash. */
+  metadataWithFolders(dataset: string): Promise<{ metadata: string }[]> {
+    return this.db
+      .selectFrom('tasks')
+      .select('metadata')
+      .where('dataset', '=', dataset)
+      .where((where) =>
+        where.or(['workspace', 'checks', 'row'].map((name) => where('metadata', 'like', `%"${name}":"%`))),
+      )
+      .execute();
+  }
+
   /** Streams a run's tasks in the order of their file, each with its scored samples. */
   async *inFileOrder(
     { id: runId, revision }: Run,

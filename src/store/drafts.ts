@@ -33,6 +33,13 @@ export class Drafts extends Repository {
     });
   }
 
+  async remove(key: EpisodeKey, request: string): Promise<void> {
+    await this.db
+      .deleteFrom('drafts')
+      .where((where) => where.and({ ...key, request }))
+      .execute();
+  }
+
   /** Puts the whole episode in place of its drafts. The first to finish wins. */
   async finish(reply: StoredReply, turns: StoredTurn[]): Promise<void> {
     const { runId, benchmark, task, repeat } = reply;

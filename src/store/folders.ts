@@ -27,6 +27,10 @@ export class Folders extends Repository {
     return row && Object.fromEntries(JSON.parse(row.files) as [string, string][]);
   }
 
+  async remove(hash: string): Promise<void> {
+    await this.db.deleteFrom('folders').where('hash', '=', hash).execute();
+  }
+
   async get(hash: string): Promise<Files> {
     const files = await this.find(hash);
     if (!files) throw new Error(`The store holds no folder with the hash ${hash}`);

@@ -19,7 +19,7 @@ interface Stages {
 export function stagesAt(place: Place, announce: Announce): Stages {
   async function sample(batch: BatchName, step?: number): Promise<void> {
     const stage = { ...place, batch, step };
-    await runPart(partIdOf(stage), await planBatch(stage), describeStage(stage), announce);
+    haltOn(await runPart(partIdOf(stage), await planBatch(stage), describeStage(stage), announce));
   }
 
   return {

@@ -43,6 +43,7 @@ class Evaluation extends DurableRun {
     } else if (!stoppedEarly && done + failed === total) {
       control.rest({
         status: 'incomplete',
+        cause: 'errors',
         reason: `${failed} of ${total} shards failed.${missing > 0 ? ` Samples missing: ${missing}.` : ''}`,
       });
     } else {

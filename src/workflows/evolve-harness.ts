@@ -74,6 +74,7 @@ function samplerFor(
 ): (iteration: number, batch: BatchName, step?: number) => Promise<void> {
   return async (iteration, batch, step) => {
     const stage = { runId, iteration, batch, step };
-    await runPart(partIdOf(stage), await search.planSearchBatch(stage), describeStage(stage), announce);
+    const stopped = await runPart(partIdOf(stage), await search.planSearchBatch(stage), describeStage(stage), announce);
+    if (stopped && !(await search.goesOnWithout(stage))) haltOn(stopped);
   };
 }

@@ -38,17 +38,17 @@ export function signalTo(runId: string): Announce {
   return (update) => getExternalWorkflowHandle(runId).signal('shardUpdate', update);
 }
 
-/** Samples one batch as an evaluation of its own, unless that is done. */
+/** Samples one batch as an evaluation of its own, unless that is done. Returns why it stopped short, or null. */
 export async function runPart(
   id: string,
   pending: PendingPart | null,
   waitingFor: string,
   announce: Announce,
-): Promise<void> {
-  if (!pending) return;
+): Promise<RunState | null> {
+  if (!pending) return null;
   await announce({ shard: 'stage', waitingFor, runSaved: pending.runSaved });
   const { status } = await executeChild(evaluate, { workflowId: id, args: [{}] });
-  if (status !== 'completed') haltOn(await whyStopped(id));
+  return status === 'completed' ? null : whyStopped(id);
 }
 
 /** A job of several stages. Each asks the store first, so the job goes on by starting from the top. */

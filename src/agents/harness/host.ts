@@ -13,6 +13,9 @@ import type { EpisodeBudget } from './types.ts';
 /** For the harness's own code, which has little to compute. */
 const MOST_OWN_TIME_MS = 60_000;
 
+/** It must fit a judge's context. */
+const LONGEST_ANSWER = 200_000;
+
 export interface Answered {
   reply: Reply;
   latencyMs: number;
@@ -83,7 +86,11 @@ export class Host<Paid extends Answered> {
   }
 
   private async judge(end: GuestEnd): Promise<Ending> {
+    const last = this.transcript.steps.at(-1)?.paid?.reply.outcome;
     if (end.kind === 'returned') {
+      if (last === 'refused' && end.answer === '') return unfinished('refused', 'refused');
+      if (end.answer.length > LONGEST_ANSWER)
+        return unfinished('truncated', `the answer is over ${LONGEST_ANSWER} characters`);
       const verification = await this.options.world.verify(end.answer, this.transcript.messages);
       return { outcome: 'answered', answer: end.answer, verification };
     }
@@ -91,8 +98,7 @@ export class Host<Paid extends Answered> {
       const outcome = end.limit === 'time' ? 'truncated' : 'crashed';
       return unfinished(outcome, `the harness's own code reached its ${end.limit} limit`);
     }
-    const overflowed = this.transcript.steps.at(-1)?.paid?.reply.outcome === 'overflow';
-    return overflowed
+    return last === 'overflow'
       ? unfinished('overflow', 'the prompt does not fit the context')
       : unfinished('crashed', `the harness crashed: ${end.detail}`);
   }
@@ -124,7 +130,7 @@ export class Host<Paid extends Answered> {
 
     const { reply, latencyMs } = paid;
     const said = messageOf(reply, step);
-    this.transcript.addReply(messages, said, reply, paid);
+    this.transcript.addReply(reply.outcome === 'overflow' ? [] : messages, said, reply, paid);
     this.meter.spend(latencyMs, reply.usage.promptTokens + reply.usage.completionTokens);
     if (reply.outcome === 'overflow')
       return this.refuse('ContextOverflow', "The prompt does not fit the model's context.");

@@ -1,10 +1,20 @@
 import { z } from 'zod';
 import type { FunctionCall, Message, Reply } from '../../models/types.ts';
 
+/** Servers parse the arguments of earlier calls, and would refuse the rest of the episode over a malformed one. */
+function sendableArguments(given: string): string {
+  try {
+    JSON.parse(given);
+    return given;
+  } catch {
+    return '{}';
+  }
+}
+
 const functionCall = z.looseObject({
   id: z.string(),
   type: z.literal('function').default('function'),
-  function: z.object({ name: z.string(), arguments: z.string() }),
+  function: z.object({ name: z.string(), arguments: z.string().transform(sendableArguments) }),
 });
 
 // Unknown fields are dropped, and content is text alone, so a harness cannot make the endpoint fetch anything.
@@ -13,7 +23,7 @@ const message = z.object({
   content: z
     .string()
     .nullish()
-    .transform((text) => text ?? ''),
+    .transform((text) => text?.toWellFormed() ?? ''),
   reasoning: z.string().optional(),
   reasoning_content: z.string().optional(),
   tool_calls: absent(z.array(functionCall)),

@@ -1,6 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { FunctionCall, Message, Reply } from '../../models/types.ts';
+import { sumOf } from '../../stats/sums.ts';
 import type { ToolCall, ToolResult, Turn } from '../types.ts';
+import { OverBudget } from './meter.ts';
+
+/** Of what the harness and the tools write. Each episode in flight holds its transcript in memory. */
+const MOST_CHARACTERS = 8_000_000;
 
 const NOT_PASSED_ON: ToolResult = { status: 'kept', limit: null, output: 'The harness did not pass this call on.' };
 
@@ -25,6 +30,7 @@ function toToolCall(native: FunctionCall): ToolCall {
 export class Transcript<Paid> {
   readonly steps: Step<Paid>[] = [];
   private readonly seen: Set<string>;
+  private characters = 0;
 
   constructor(task: Message[]) {
     this.seen = new Set(task.map(({ content }) => content));
@@ -35,6 +41,7 @@ export class Transcript<Paid> {
     const given = prompt.flatMap(({ role, content }) =>
       content === '' || this.seen.size === this.seen.add(content).size ? [] : { role, content },
     );
+    this.makeRoom(sumOf(given, ({ content }) => content.length));
     this.seen.add(said.content);
     const calls = (said.tool_calls ?? []).map(toToolCall);
     const results = calls.map(() => NOT_PASSED_ON);
@@ -43,6 +50,7 @@ export class Transcript<Paid> {
 
   /** Goes with the model's call of the same tool and arguments, or else stands as the harness's own. */
   addResult(call: FunctionCall['function'], result: ToolResult): void {
+    this.makeRoom(call.name.length + call.arguments.length + result.output.length);
     this.seen.add(result.output);
     if (this.steps.length === 0)
       this.steps.push({ text: '', reasoning: null, reasoningField: null, calls: [], results: [] });
@@ -52,6 +60,11 @@ export class Transcript<Paid> {
     const asked = calls.findIndex(({ native }, index) => results[index] === NOT_PASSED_ON && isSame(native!.function));
     const id = `harness_${this.steps.length}_${calls.length}`;
     results[asked >= 0 ? asked : calls.push(toToolCall({ id, type: 'function', function: call })) - 1] = result;
+  }
+
+  private makeRoom(characters: number): void {
+    this.characters += characters;
+    if (this.characters > MOST_CHARACTERS) throw new OverBudget(`the ${MOST_CHARACTERS} characters of a transcript`);
   }
 
   get messages(): Message[] {

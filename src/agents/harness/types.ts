@@ -13,4 +13,6 @@ export interface HarnessSettings {
   /** Under which the store holds its files. */
   hash: string;
   budget: EpisodeBudget;
+  /** A search has loaded it already. */
+  inspected?: boolean;
 }

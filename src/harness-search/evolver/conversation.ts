@@ -138,7 +138,7 @@ export async function hearEvolver(store: Store, run: Run, stage: Stage): Promise
     (countOf(steps.slice(-UNUSABLE_IN_A_ROW), 'unusable') === UNUSABLE_IN_A_ROW &&
       `The evolver gave ${UNUSABLE_IN_A_ROW} replies in a row that held no usable edit.`) ||
     (countOf(steps, 'overflow') === MOST_OVERFLOWS &&
-      "The harness and the shortest brief do not fit the evolver's context.") ||
+      "The evolver's endpoint takes not even the shortest brief with this harness.") ||
     (stepsLeft === 1 && 'The evolver used its steps and proposed nothing.');
   if (!reason) return false;
   const detail = step.kind === 'unusable' ? step.feedback.split('\n')[0] : undefined;

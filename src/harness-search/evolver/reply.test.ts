@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { splitReasoning } from '../../models/read-reply.ts';
 import { edited, readReply } from './reply.ts';
 
 const [F3, F4] = ['```', '````'];
@@ -22,7 +23,7 @@ it.each([
 });
 
 it.each([F3, F4])('keeps fences and keywords that are inside a file fenced with %s', (fence) => {
-  const inner = `READ: the task\n${F3}bash\nls\n${F3}\nThen answer.\n`;
+  const inner = `READ: the task\n${F3}bash\nls\n${F3}\n- Read: every file first\n`;
   const reply = readReply(`FILE: a.md\n${fence}\n${inner}${fence}\nFILE: b.md\n${fence}\nb\n${fence}\nDELETE: old.md`);
   expect(reply.read).toEqual([]);
   expect(edited({ 'old.md': '', 'kept.md': 'k' }, reply)).toEqual({ 'kept.md': 'k', 'a.md': inner, 'b.md': 'b\n' });
@@ -33,4 +34,15 @@ it('writes no file whose fence is missing or left open', () => {
     written: {},
     unfenced: ['a.py', 'b.py'],
   });
+});
+
+it('leaves a snippet that follows a program out of it', () => {
+  const text = `FILE: a.py\n${F3}python\nx = 1\n${F3}\nThe key change is:\n${F3}\nx\n${F3}`;
+  expect(readReply(text).written).toEqual({ 'a.py': 'x = 1\n' });
+});
+
+it('takes a program that mentions think tags for no reasoning', () => {
+  const code = 'text = re.sub(r"<think>.*?</think>", "", text)\n';
+  const { answer, reasoning } = splitReasoning(`Hm, "so"</think>"So"\nFILE: a.py\n${F4}\n${code}${F4}`);
+  expect([reasoning, readReply(answer).written]).toEqual(['Hm, "so"', { 'a.py': code }]);
 });

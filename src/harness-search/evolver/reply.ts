@@ -25,17 +25,26 @@ function nextFilled(lines: string[], from: number): number {
   return index;
 }
 
+function startsEdit(lines: string[], index: number): boolean {
+  const keyword = DIRECTIVE.exec(lines[index]!)?.[1];
+  return (
+    keyword === 'DELETE' ||
+    (keyword?.toLowerCase() === 'file' && FENCE.test(lines[nextFilled(lines, index + 1)]?.trimEnd() ?? ''))
+  );
+}
+
 /**
- * Where a file's fence closes. A longer fence closes at its first match. One of three backticks may hold others, as
- * a prompt's example does, so it closes at the last before the next file.
+ * Where a file's fence closes. A prompt's examples have fences of their own, so one of three backticks around a prompt
+ * closes at the last before the next file. Any other closes at its first match.
  */
-function closingOf(lines: string[], opening: number, length: number): number | undefined {
+function closingOf(lines: string[], opening: number, length: number, path: string): number | undefined {
+  const mayNest = length === 3 && !path.endsWith('.py');
   let closing: number | undefined;
   for (let index = opening + 1; index < lines.length; index++) {
     const [, ticks = '', info] = FENCE.exec(lines[index]!.trimEnd()) ?? [];
     if (ticks.length >= length && info === '') closing = index;
     if (closing === undefined) continue;
-    if (length > 3 || DIRECTIVE.test(lines[index]!)) break;
+    if (!mayNest || startsEdit(lines, index)) break;
   }
   return closing;
 }
@@ -64,7 +73,7 @@ export function readReply(text: string): EvolverReply {
       case 'file': {
         const opening = nextFilled(lines, index + 1);
         const ticks = FENCE.exec(lines[opening]?.trimEnd() ?? '')?.[1];
-        const closing = ticks && closingOf(lines, opening, ticks.length);
+        const closing = ticks && closingOf(lines, opening, ticks.length, bare(rest));
         if (closing) written.set(bare(rest), `${lines.slice(opening + 1, closing).join('\n')}\n`);
         else reply.unfenced.push(bare(rest));
         index = closing || (ticks ? lines.length : index);
