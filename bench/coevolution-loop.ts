@@ -16,29 +16,35 @@ import { Home, record, runScenarios } from './support/rig.ts';
 const EXECUTOR = { steps: 3, groups: 12, minibatches: 4, epochs: 4, learningRate: 2e-4 };
 const TOY = { ...SHORT_MINIATURE, iterations: 1, executor: EXECUTOR };
 
-/** So small a model keeps to the format only when shown it. */
+/** So small a model keeps to a format only after earlier turns in it, which are written here in its chat template. */
+function earlierTurns(turn: (number: number) => [asked: string, answered: string]): string {
+  return [3, 17, 12]
+    .map(turn)
+    .map(([asked, answered]) => `${asked}<|im_end|>\n<|im_start|>assistant\n${answered}<|im_end|>\n<|im_start|>user\n`)
+    .join('');
+}
+
 const PRETRAINED = {
   extends: 'small',
   model: 'HuggingFaceTB/SmolLM2-135M-Instruct',
   iterations: 1,
   votes: 4,
-  poolSize: 12,
+  poolSize: 8,
   difficultyTasks: 0,
   maxToolCalls: 1,
   method: { band: { low: 0.25, high: 0.75 } },
   curriculum: {
     steps: 1,
-    groups: 3,
-    maxTokens: 40,
-    prompt: `${[3, 7, 12].map((number) => `<question>What is ${number} + 9?</question> \\boxed{${number + 9}}`).join('\n')}\n\nWrite one more line like these. Begin with <question>.`,
+    groups: 2,
+    maxTokens: 32,
+    prompt: `${earlierTurns((number) => ['Next task.', `<question>What is ${number} + 9?</question> \\boxed{${number + 9}}`])}Next task.`,
   },
   executor: {
     steps: 1,
     groups: 4,
     groupSize: 6,
-    maxTokens: 40,
-    prompt:
-      'What is 2 + 2? \\boxed{4}\nWhat is 1 + 5? \\boxed{6}\n\nAnswer in the same way, with \\boxed{}.\n{question}',
+    maxTokens: 16,
+    prompt: `${earlierTurns((number) => [`What is ${number} + 2?`, `\\boxed{${number + 2}}`])}{question}`,
   },
   evaluation: { benchmark: 'gsm8k', limit: 4 },
 };
