@@ -57,7 +57,16 @@ describe('a scripted vLLM on its own server', () => {
     const { vllm, sample } = await onServer();
     expect((await sample(BASE, complete)).tokens).toEqual({ ids: [3, 4], logprobs: [-1, -2] });
     expect(vllm.completions).toMatchObject([
-      { model: 'alias', prompt: [1, 2], max_tokens: 8, top_p: 1, top_k: -1, include_stop_str_in_output: true },
+      {
+        model: 'alias',
+        prompt: [1, 2],
+        max_tokens: 8,
+        top_p: 1,
+        top_k: -1,
+        min_p: 0,
+        repetition_penalty: 1,
+        include_stop_str_in_output: true,
+      },
     ]);
   });
 

@@ -10,8 +10,9 @@ import type { CallResult, Fault, Message, ModelRequest } from './types.ts';
 
 const LIST_TIMEOUT_MS = 4000;
 
-/** vLLM's fields. A server's own default for `top_k` would make it sample from another distribution than is trained. */
-const FOR_TRAINING = { logprobs: 0, return_token_ids: true, include_stop_str_in_output: true, top_k: -1 };
+/** vLLM would take these from a model's own defaults, and sample from another distribution than is trained. */
+const UNSHAPED = { top_k: -1, min_p: 0, repetition_penalty: 1 };
+const FOR_TRAINING = { logprobs: 0, return_token_ids: true, include_stop_str_in_output: true, ...UNSHAPED };
 
 const tokenized = z.object({ tokens: z.array(z.number()) });
 
