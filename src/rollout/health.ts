@@ -41,12 +41,10 @@ export async function requireSameModel(caller: Caller, served: Served, acceptMod
   const { store, run, target, client } = caller.options;
   if (!target.preflight) return;
   const root = (await client.listModels()).find(({ id }) => id === target.model)?.root ?? null;
-  const seen = [
-    target.preflight.served,
-    ...(target.preflight.earlier ?? []),
-    ...(await store.notes.served(run.id, target.role)),
-  ];
-  const change = describeModelChange(seen, target.preflight.root, { ...served, root });
+  const answered = [...(target.preflight.earlier ?? []), ...(await store.notes.served(run.id, target.role))];
+  // The preflight's one reply cannot show that the model has a single fingerprint.
+  const first = { ...target.preflight.served, ...(answered.length === 0 && { fingerprint: null }) };
+  const change = describeModelChange([first, ...answered], target.preflight.root, { ...served, root });
   if (!change) return;
   if (!acceptModelChange) {
     const reason =
