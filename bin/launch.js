@@ -8,7 +8,7 @@ try {
   if (node === process.execPath) {
     require('module').enableCompileCache(path.join(cacheDirectory, 'compiled'));
     process.removeAllListeners('warning'); // Node 22 calls its SQLite module experimental on every start
-    import(pathToFileURL(path.join(root, 'dist/cli/main.js')).href).catch(fail);
+    import(pathToFileURL(path.join(root, 'dist/programs/agent0.js')).href).catch(fail);
   } else {
     become(node, process.argv.slice(1));
   }

@@ -47,6 +47,7 @@ function prepare() {
     fs.rmSync(path.join(root, 'dist'), { recursive: true, force: true });
     toolchain.run(node, ['node_modules/typescript/bin/tsc', '--project', 'tsconfig.build.json'], root);
     toolchain.run(node, ['dist/runtime/bundle-workflows.js'], root);
+    toolchain.run(node, ['node_modules/rolldown/bin/cli.mjs', '--config'], root);
   });
   return node;
 }

@@ -15,7 +15,7 @@ import { createRunActivities } from './activities/runs.ts';
 import { createSandboxActivities } from './activities/sandbox.ts';
 import { createScheduleActivities } from './activities/schedules.ts';
 import { createTrainerActivities } from './activities/trainer.ts';
-import { createHome, readEnvironment } from './config/environment.ts';
+import { createHome, PACKAGE_ROOT, readEnvironment } from './config/environment.ts';
 import { ModelAccess } from './rollout/model-access.ts';
 import { keepHouse } from './runtime/housekeeping.ts';
 import { LocalModels } from './runtime/local-models.ts';
@@ -103,7 +103,7 @@ export async function startWorker({
         ...createCoevolutionActivities(store),
         ...createSearchActivities(store),
       },
-      workflowBundle: { codePath: join(import.meta.dirname, 'workflow-bundle.js') },
+      workflowBundle: { codePath: join(PACKAGE_ROOT, 'dist/workflow-bundle.js') },
       stickyQueueScheduleToStartTimeout: '2s', // how long a dead worker's workflows wait for it
       maxCachedWorkflows: 200,
       maxConcurrentWorkflowTaskPolls: 4,

@@ -4,6 +4,7 @@ import { closeSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type EmbeddedServer, type ServerPorts, startEmbeddedServer, USUAL_PORTS } from './embedded-server.ts';
+import { PACKAGE_ROOT } from '../config/environment.ts';
 import { log, logPath, openLog } from './logs.ts';
 
 export const PULSE_MS = 1000;
@@ -106,7 +107,7 @@ export class Supervised extends EventEmitter<{ change: []; moved: []; failed: [s
   private async keepWorker(): Promise<void> {
     await this.keep('worker', async () => {
       const output = openLog(this.home, 'worker');
-      const worker = fork(join(import.meta.dirname, '../worker-process.js'), {
+      const worker = fork(join(PACKAGE_ROOT, 'dist/programs/worker.js'), {
         stdio: ['ignore', output, output, 'ipc'],
       });
       closeSync(output);

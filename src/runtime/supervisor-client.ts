@@ -4,7 +4,7 @@ import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createHome, type Environment } from '../config/environment.ts';
+import { createHome, type Environment, PACKAGE_ROOT } from '../config/environment.ts';
 import { logPath, openLog } from './logs.ts';
 import {
   type Answer,
@@ -38,7 +38,7 @@ function send(port: number, request: Request): { socket: Socket; next: () => Pro
 
 async function spawnSupervisor(environment: Environment, home: string, stay: boolean): Promise<ChildProcess> {
   const temporalCli = usesOwnCluster(environment) ? [] : [await provisionTemporalCli()];
-  const script = join(import.meta.dirname, 'supervisor.js');
+  const script = join(PACKAGE_ROOT, 'dist/programs/supervisor.js');
   const output = openLog(home, 'supervisor');
   // In a process group of its own, so that Ctrl-C reaches the command alone, which then pauses its run.
   const child = spawn(process.execPath, ['--no-warnings', script, stay ? 'stay' : 'on-demand', ...temporalCli], {
