@@ -110,15 +110,16 @@ describe('failed shards', () => {
     expect((await running).json.results[0].score).toBe(75);
   });
 
-  it('can be retried after the deadline has closed the run', async () => {
+  it.each(['3s', '1ms'])('can be retried after a deadline of %s has closed the run', async (deadline) => {
+    const runId = `late-${deadline}`;
     const endpoint = await startEndpoint(({ task }) => (task === 1 ? apiError(400, 'Not this one') : undefined));
-    await agent0.evaluate(endpoint, 4, '--run-id', 'late', '--deadline', '4s');
-    expect((await workflow('result', '-w', 'late', '-o', 'json')).json.result).toMatchObject({
+    await agent0.evaluate(endpoint, 4, '--run-id', runId, '--deadline', deadline);
+    expect((await workflow('result', '-w', runId, '-o', 'json')).json.result).toMatchObject({
       status: 'incomplete',
       reason: expect.stringContaining('deadline'),
     });
     endpoint.script = () => {};
-    expect((await agent0.run('retry', 'late', '--json')).json.results[0].score).toBe(75);
+    expect((await agent0.run('retry', runId, '--json')).json.results[0].score).toBe(75);
   });
 });
 

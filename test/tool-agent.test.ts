@@ -132,7 +132,7 @@ it.skipIf(!hasBrowser)('shows programs and outputs as text in a browser (needs c
   const endpoint = await startEndpoint(toolUser('print("<img src=x>"); 1 / (N - 1)', '2 * N'));
   const { json: run } = await agent0.evaluate(endpoint, 4, ...PYTHON);
   const page = await openPage((await agent0.run('report', run.runId, '--json')).json.file);
-  await page.locator('.chip', { hasText: 'Program failed' }).click();
+  await page.locator('.chip', { hasText: 'Tool failed' }).click();
   expect(await page.locator('#position').textContent()).toBe('1–1 of 1');
   expect(await page.locator('#detail .output').allTextContents()).toEqual([
     expect.stringMatching(/^<img src=x>[^]*ZeroDivisionError/),

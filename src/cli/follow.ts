@@ -32,6 +32,11 @@ export interface Follower {
 /** `stopped` and `lost` are the supervisor's ends, as in an Attachment. */
 export type Followed = 'settled' | 'stopped' | 'lost';
 
+/** The settings are in the store. A workflow drops a stored deadline that has passed, as this one may while it starts. */
+function inputFor({ limits: { deadlineAt } }: Run): { deadline?: string } {
+  return deadlineAt === null ? {} : { deadline: `${Math.max(1, deadlineAt - Date.now())}ms` };
+}
+
 /** Starts a registered run, or makes it go on, and follows it in the store until it stands still. */
 export async function follow(
   store: Store,
@@ -67,7 +72,7 @@ export async function follow(
   if (isNew && ['paused', 'cancelled'].includes((await store.runs.get(runId)).status)) return 'settled';
 
   const askedAt = Date.now();
-  const start = { workflowId: runId, taskQueue: TASK_QUEUES.control, args: [{}] }; // the settings are in the store
+  const start = { workflowId: runId, taskQueue: TASK_QUEUES.control, args: [inputFor(registered)] };
   await insist(() =>
     client.workflow.signalWithStart(jobOf(registered), {
       ...start,
@@ -99,7 +104,7 @@ export async function follow(
         if (workflow?.failure && !actedOn) throw workflow.failure;
         // The signal reached a workflow that was closing, as at a deadline that passed while nothing was up.
         if (workflow && !actedOn && !pausing && run.status === 'incomplete')
-          return await follow(store, session, run, order, follower);
+          return await follow(store, session, { ...run, limits: { ...run.limits, deadlineAt: null } }, order, follower);
         const standsStill = run.status === 'failed' ? workflow !== undefined : run.status !== 'running';
         if (standsStill && (actedOn || pausing || workflow)) return 'settled';
         const underWay =
