@@ -1,4 +1,4 @@
-# Every stage of a search in minutes, with any model. So few tasks can show only a very large gain.
+# Every stage of a search, in about 100 episodes. So few tasks can show only a very large gain.
 domains:
   - { benchmark: documents, validation: 4, heldOut: 6 }
   - { benchmark: office, validation: 4, heldOut: 6 }
