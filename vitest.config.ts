@@ -5,7 +5,7 @@ export default defineConfig({
     include: process.env.RECORD_FIXTURES ? ['test/fixtures/record.ts'] : ['src/**/*.test.ts', 'test/**/*.test.ts'],
     globalSetup: 'test/support/setup.ts',
     // Most tests wait on real servers and timers, so more files than cores can run at once.
-    maxWorkers: 3,
+    maxWorkers: 4,
     testTimeout: 180_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 90_000, interval: 100 } },

@@ -23,7 +23,7 @@ function emptyFrontier({ proposed, wellFormed, distinct, tooEasy, tooHard }: Fro
 }
 
 export function nonFiniteAdvice(agent: AgentName, step: number, quantity: string): string {
-  return `Step ${step} of the ${agent} agent met a ${quantity} that is not finite, and was not applied. Earlier checkpoints are kept. Start a new run with a lower ${agent}.learningRate.`;
+  return `Step ${step} of the ${agent} agent was not applied, because a number in its ${quantity} is not finite. Earlier checkpoints are kept. Start a new run with a lower ${agent}.learningRate.`;
 }
 
 function flatAdvice(agent: AgentName, meanReward: number): string {
