@@ -31,7 +31,7 @@ it.each([
   expect(() => agent0.stack()).toThrow('ENOENT');
 });
 
-it('names a closed port, a page that is no API and an unknown endpoint', async () => {
+it('names a closed port, a page that is no API and an unknown endpoint', { tags: ['long'] }, async () => {
   const agent0 = freshInstallation();
   const [closed, page] = [await startEndpoint(), await startEndpoint(() => ({ body: '<html>Welcome</html>' }))];
   closed.close();
@@ -49,7 +49,7 @@ it('names a closed port, a page that is no API and an unknown endpoint', async (
   expect(doctor).toMatchObject({ code: 1, stdout: expect.stringMatching(/FAIL +endpoint .*cannot connect/) });
 });
 
-it('gives every command help with examples', async () => {
+it('gives every command help with examples', { tags: ['long'] }, async () => {
   const agent0 = freshInstallation();
   const { stdout } = await agent0.run('--help');
   const commands = [

@@ -51,19 +51,23 @@ describe('kill -9', () => {
     expect(endpoint.taskCalls().length).toBeLessThanOrEqual(400 + CONCURRENCY);
   });
 
-  it('of the supervisor takes its children along, and the waiting command starts another', async () => {
-    const agent0 = freshInstallation();
-    const endpoint = await startEndpoint(undefined, 50);
-    const running = agent0.evaluate(endpoint, 200, ...FLAGS);
-    await untilSent(endpoint, 50);
-    const { pid, serverPid, workerPid } = agent0.stack();
-    process.kill(pid, 'SIGKILL');
-    expect((await running).json.results[0]).toMatchObject({ samples: 200, score: 75 });
-    expect([serverPid, workerPid].filter(isAlive)).toEqual([]);
-  });
+  it(
+    'of the supervisor takes its children along, and the waiting command starts another',
+    { tags: ['long'] },
+    async () => {
+      const agent0 = freshInstallation();
+      const endpoint = await startEndpoint(undefined, 50);
+      const running = agent0.evaluate(endpoint, 200, ...FLAGS);
+      await untilSent(endpoint, 50);
+      const { pid, serverPid, workerPid } = agent0.stack();
+      process.kill(pid, 'SIGKILL');
+      expect((await running).json.results[0]).toMatchObject({ samples: 200, score: 75 });
+      expect([serverPid, workerPid].filter(isAlive)).toEqual([]);
+    },
+  );
 });
 
-it('starts no call from a frozen worker for a shard it has lost', async () => {
+it('starts no call from a frozen worker for a shard it has lost', { tags: ['long'] }, async () => {
   const agent0 = freshInstallation({ OPENAI_API_KEY: 'first' });
   const endpoint = await startEndpoint(undefined, 400);
   agent0.env.OPENAI_BASE_URL = endpoint.url;
@@ -86,7 +90,7 @@ it('starts no call from a frozen worker for a shard it has lost', async () => {
   expect((await second.done).code).toBe(0);
 });
 
-it('pauses on Ctrl-C, sends nothing beside an unrelated run, and exits when idle', async () => {
+it('pauses on Ctrl-C, sends nothing beside an unrelated run, and exits when idle', { tags: ['long'] }, async () => {
   const agent0 = freshInstallation();
   const [endpoint, other] = [await startEndpoint(undefined, 200), await startEndpoint(undefined, 100)];
   const { child, done } = agent0.start(agent0.evalArgs(endpoint, 400, ...FLAGS));

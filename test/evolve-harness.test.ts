@@ -208,7 +208,7 @@ it('stops searching while its dollars still cover the final measurements', async
   expect(run.usage.costUsd).toBeLessThanOrEqual(0.6);
 });
 
-it('loses no candidate and repeats no finished episode after kill -9', async () => {
+it('loses no candidate and repeats no finished episode after kill -9', { tags: ['long'] }, async () => {
   const own = freshInstallation();
   const script = searchScript(EDITS.helps, EDITS.harms);
   let guesses = 0;

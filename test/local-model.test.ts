@@ -10,6 +10,7 @@ const python = await pythonEnvironment('--find');
 
 it.skipIf(!python)(
   'evaluates a model folder, through the death of its service (needs `npm run test:python` once)',
+  { tags: ['long'] },
   async () => {
     const agent0 = freshInstallation({ OMP_NUM_THREADS: '1' });
     expect(

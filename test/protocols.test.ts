@@ -124,7 +124,7 @@ describe.skipIf(!hasShared)('published scores, from recorded replies replayed ov
     expect(results[0].score).toBeCloseTo(published, 2);
   });
 
-  it('MMLU-Pro: 64.09', async () => {
+  it('MMLU-Pro: 64.09', { tags: ['long'] }, async () => {
     // The recording is of an older revision of the questions, so the data set is made from it.
     const members = unzipSync(readFileSync(recorded('mmlu-pro/model_outputs_gemini-1.5-flash-002_5shots.zip')));
     const [, bytes] = Object.entries(members).find(([name]) => /^[^_].*\.json$/.test(name));

@@ -145,7 +145,7 @@ return str([os.path.exists("${marker}"), os.getenv("MARKER"), refusal, os.getuid
         ['time', 'end = time.time() + 20\nwhile time.time() < end: pass', { timeoutMs: 200 }],
         ['memory', 'b"x" * (300 << 20)', { memoryMb: 64 }],
         ['memory', 'os.fork(); os.fork()\nheld = b"x" * (40 << 20)\ntime.sleep(20)', { memoryMb: 64 }],
-        ['processes', 'for _ in range(6): os.fork()\ntime.sleep(20)', { processes: 8 }],
+        ['processes', 'for _ in range(20): os.fork() or time.sleep(20)\ntime.sleep(20)', { processes: 8 }],
         ['output', 'for _ in range(5000): print("x" * 999)', {}],
         ['disk', 'open("file", "wb").write(bytes(8 << 20))', { diskMb: 4 }],
       ])('is stopped at the %s limit: %s', async (limit, body, limits) => {

@@ -180,36 +180,40 @@ it('repeats no finished turn after kill -9 in mid-episode', async () => {
   expect(shown.size).toBe(20 * 2);
 });
 
-it.skipIf(!hasShared)("replays ToRA-70B's trajectories, running their programs (needs ../shared)", async () => {
-  const recorded = rowsOf(readFileSync(join(SHARED, 'recorded/tora/gsm8k.tora-70b.jsonl'), 'utf8')).map(
-    ({ idx, question, gt, code, pred }) => {
-      const [, program, output, rest = ''] = /^([^]*?)(?:```output\n([^]*?)\n```\n?([^]*))?$/.exec(code[0])!;
-      return { id: String(idx), question: question.trim(), answer: gt, published: pred[0], program, output, rest };
-    },
-  );
-  const endpoint = await startEndpoint((call) => {
-    const row = recorded.find(({ question }) => call.body.messages[0].content.includes(question));
-    return row && completion(call, outputsIn(call).length === 0 ? row.program : row.rest);
-  });
-  const dataset = agent0.writeJsonl(
-    'tora.jsonl',
-    recorded.map(({ id, question, answer }) => ({ id, question, answer })),
-  );
-  const { json: run } = await agent0.evaluate(endpoint, 1, '--dataset', dataset, '--run-id', 'tora', ...PYTHON);
-  const samples = await samplesOf('tora');
-  const idsOf = (some) => some.map(({ taskId }) => Number(taskId)).sort((left, right) => left - right);
-  const differing = samples.filter(({ taskId, turns }) => turns[0].calls[0]?.output !== recorded[taskId].output);
-  expect(idsOf(differing)).toEqual([146, 587, 881]);
-  expect(run.results[0].correct).toBe(1108);
-
-  // ToRA's own rule also accepts a hundred times the gold and a hundredth of it, to one part in 10,000.
-  const toNumber = (text: string) => Number(text.replaceAll(',', '') || NaN);
-  const isPublishedRight = ({ published, answer }) =>
-    [1, 100, 0.01].some(
-      (factor) =>
-        Math.abs(toNumber(published) - factor * toNumber(answer)) <= 1e-4 * Math.abs(factor * toNumber(answer)),
+it.skipIf(!hasShared)(
+  "replays ToRA-70B's trajectories, running their programs (needs ../shared)",
+  { tags: ['long'] },
+  async () => {
+    const recorded = rowsOf(readFileSync(join(SHARED, 'recorded/tora/gsm8k.tora-70b.jsonl'), 'utf8')).map(
+      ({ idx, question, gt, code, pred }) => {
+        const [, program, output, rest = ''] = /^([^]*?)(?:```output\n([^]*?)\n```\n?([^]*))?$/.exec(code[0])!;
+        return { id: String(idx), question: question.trim(), answer: gt, published: pred[0], program, output, rest };
+      },
     );
-  expect(recorded.filter(isPublishedRight)).toHaveLength(1112);
-  const disputed = samples.filter(({ taskId, correct }) => correct !== isPublishedRight(recorded[taskId]));
-  expect(idsOf(disputed)).toEqual([118, 288, 630, 718]);
-});
+    const endpoint = await startEndpoint((call) => {
+      const row = recorded.find(({ question }) => call.body.messages[0].content.includes(question));
+      return row && completion(call, outputsIn(call).length === 0 ? row.program : row.rest);
+    });
+    const dataset = agent0.writeJsonl(
+      'tora.jsonl',
+      recorded.map(({ id, question, answer }) => ({ id, question, answer })),
+    );
+    const { json: run } = await agent0.evaluate(endpoint, 1, '--dataset', dataset, '--run-id', 'tora', ...PYTHON);
+    const samples = await samplesOf('tora');
+    const idsOf = (some) => some.map(({ taskId }) => Number(taskId)).sort((left, right) => left - right);
+    const differing = samples.filter(({ taskId, turns }) => turns[0].calls[0]?.output !== recorded[taskId].output);
+    expect(idsOf(differing)).toEqual([146, 587, 881]);
+    expect(run.results[0].correct).toBe(1108);
+
+    // ToRA's own rule also accepts a hundred times the gold and a hundredth of it, to one part in 10,000.
+    const toNumber = (text: string) => Number(text.replaceAll(',', '') || NaN);
+    const isPublishedRight = ({ published, answer }) =>
+      [1, 100, 0.01].some(
+        (factor) =>
+          Math.abs(toNumber(published) - factor * toNumber(answer)) <= 1e-4 * Math.abs(factor * toNumber(answer)),
+      );
+    expect(recorded.filter(isPublishedRight)).toHaveLength(1112);
+    const disputed = samples.filter(({ taskId, correct }) => correct !== isPublishedRight(recorded[taskId]));
+    expect(idsOf(disputed)).toEqual([118, 288, 630, 718]);
+  },
+);

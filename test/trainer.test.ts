@@ -135,60 +135,64 @@ describe.skipIf(!python)("a scripted vLLM on the trainer's cards (needs `npm run
     return { ...shop, events: () => entries().map(({ event }) => event), pid: () => entries().at(-1).pid };
   }
 
-  it('sleeps for a real step of two processes, once sampling has ended, and wakes to serve its adapter', async () => {
-    const { folder, training, sample, whoAnswers, events } = colocated();
-    const config = {
-      hidden_size: 16,
-      intermediate_size: 16,
-      head_dim: 8,
-      num_attention_heads: 2,
-      num_hidden_layers: 1,
-    };
-    const model = { output: join(folder, 'model'), config, vocabulary: ['a', 'b', 'c'], seed: 0 };
-    const parent = { base: (await training.createModel(model, signal)).folder, checkpoint: null };
-    const request = {
-      output: join(folder, 'step'),
-      parent,
-      reference: parent,
-      objective: 'policy',
-      lora: LORA,
-      processes: 2,
-      learningRate: 1e-3,
-      weightDecay: 0,
-      maxGradNorm: 1,
-      klWeight: 0.01,
-      epsLow: 0.2,
-      temperature: 1,
-      minibatches: 1,
-      epochs: 2,
-      microBatchSize: 1,
-      seed: 0,
-      continueOptimizer: true,
-    };
-    const rows = [1, -1].map((advantage, token) => ({
-      tokenIds: [2, token],
-      lossMask: [0, 1],
-      samplerLogprobs: [0, -9],
-      advantage,
-      epsHigh: 0.2,
-    }));
+  it(
+    'sleeps for a real step of two processes, once sampling has ended, and wakes to serve its adapter',
+    { tags: ['long'] },
+    async () => {
+      const { folder, training, sample, whoAnswers, events } = colocated();
+      const config = {
+        hidden_size: 16,
+        intermediate_size: 16,
+        head_dim: 8,
+        num_attention_heads: 2,
+        num_hidden_layers: 1,
+      };
+      const model = { output: join(folder, 'model'), config, vocabulary: ['a', 'b', 'c'], seed: 0 };
+      const parent = { base: (await training.createModel(model, signal)).folder, checkpoint: null };
+      const request = {
+        output: join(folder, 'step'),
+        parent,
+        reference: parent,
+        objective: 'policy',
+        lora: LORA,
+        processes: 2,
+        learningRate: 1e-3,
+        weightDecay: 0,
+        maxGradNorm: 1,
+        klWeight: 0.01,
+        epsLow: 0.2,
+        temperature: 1,
+        minibatches: 1,
+        epochs: 2,
+        microBatchSize: 1,
+        seed: 0,
+        continueOptimizer: true,
+      };
+      const rows = [1, -1].map((advantage, token) => ({
+        tokenIds: [2, token],
+        lossMask: [0, 1],
+        samplerLogprobs: [0, -9],
+        advantage,
+        epsHigh: 0.2,
+      }));
 
-    const updating = new Set();
-    const onProgress = ({ stage }) => stage === 'updating' && updating.add(events().at(-1));
-    const { stepping } = await sample(parent, async (endpoint) => {
-      const step = training.step(request, rows, signal, onProgress);
-      expect((await complete(endpoint)).content).toBe(parent.base);
-      return { stepping: step };
-    });
-    const result = await stepping;
-    expect(result).toMatchObject({ outcome: 'applied', updates: 2, trainableTokens: 2, mismatch: { alarm: true } });
-    expect([...updating]).toEqual(['sleep']);
-    expect(await whoAnswers({ ...parent, checkpoint: result.checkpoint })).toBe(result.checkpoint);
-    expect(events()).toEqual(['start', 'sleep', 'wake', 'load']);
+      const updating = new Set();
+      const onProgress = ({ stage }) => stage === 'updating' && updating.add(events().at(-1));
+      const { stepping } = await sample(parent, async (endpoint) => {
+        const step = training.step(request, rows, signal, onProgress);
+        expect((await complete(endpoint)).content).toBe(parent.base);
+        return { stepping: step };
+      });
+      const result = await stepping;
+      expect(result).toMatchObject({ outcome: 'applied', updates: 2, trainableTokens: 2, mismatch: { alarm: true } });
+      expect([...updating]).toEqual(['sleep']);
+      expect(await whoAnswers({ ...parent, checkpoint: result.checkpoint })).toBe(result.checkpoint);
+      expect(events()).toEqual(['start', 'sleep', 'wake', 'load']);
 
-    const stored = await storedInputs(result.checkpoint);
-    expect(await training.step(stored.request, stored.rows, signal, quiet)).toEqual(result);
-  });
+      const stored = await storedInputs(result.checkpoint);
+      expect(await training.step(stored.request, stored.rows, signal, quiet)).toEqual(result);
+    },
+  );
 
   it('restarts for other weights, for a larger rank and after its death, and ends with its owner', async () => {
     const { folder, write, training, adapter, whoAnswers, events, pid } = colocated();

@@ -1,3 +1,4 @@
+// @module-tag long
 // Seeded simulations of whole evaluations. docs/statistics.md quotes the figures that they print.
 import normalCdf from '@stdlib/stats-base-dists-normal-cdf';
 import { describe, expect, it } from 'vitest';
