@@ -2,6 +2,7 @@ import { summarize } from '../runs/summary.ts';
 import { sumOf } from '../stats/sums.ts';
 import type { Store } from '../store/store.ts';
 import { candidatesOf } from './archive.ts';
+import { SEED_ITERATION } from './method/selection.ts';
 import { partIdOf, type Stage } from './stages.ts';
 
 /**
@@ -11,9 +12,10 @@ import { partIdOf, type Stage } from './stages.ts';
 export async function goesOnWithout(store: Store, stage: Stage): Promise<boolean> {
   const { runId, iteration, batch } = stage;
   const part = await store.runs.get(partIdOf(stage));
+  if (iteration === SEED_ITERATION || part.pauseCause !== 'errors') return false;
   const { results, failedShards } = await summarize(store, part);
   const errored = sumOf(results, (result) => result.errored + (result.judge?.errored ?? 0));
-  if (iteration === 0 || part.pauseCause !== 'errors' || errored === 0) return false;
+  if (errored === 0) return false;
   if (batch === 'evolver') {
     await store.milestones.save('evolverStep', stage, { kind: 'overflow', reply: '', feedback: '' });
     return true;

@@ -69,9 +69,10 @@ async function inheritPreflights(store: Store, part: Run, others: Run[], mayChan
     });
     if (!last) continue;
     const record = targetOf(last, role).preflight!;
-    const earlier = distinct([record.served, ...(record.earlier ?? []), ...(await store.notes.served(last.id, role))]);
-    const anybody = { served: { model: null, provider: null, fingerprint: null }, root: null };
-    await store.runs.setPreflight(part.id, role, { ...record, earlier, ...(mayChange && { ...anybody, earlier: [] }) });
+    const answered = mayChange
+      ? { served: { model: null, provider: null, fingerprint: null }, root: null, earlier: [] }
+      : { earlier: distinct([record.served, ...(record.earlier ?? []), ...(await store.notes.served(last.id, role))]) };
+    await store.runs.setPreflight(part.id, role, { ...record, ...answered });
   }
 }
 
