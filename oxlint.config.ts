@@ -19,6 +19,7 @@ export const LAYERS = [
   'workflows',
   'worker.ts',
   'runtime',
+  'viewer',
   'index.ts',
   'cli',
 ];
@@ -81,7 +82,7 @@ export default defineConfig({
   // Where several overrides match a file, the last one wins.
   overrides: [
     {
-      files: ['src/**/*.ts', 'bench/**/*.ts'],
+      files: ['src/**/*.{ts,tsx}', 'bench/**/*.ts'],
       rules: {
         'typescript/explicit-function-return-type': [
           'error',
