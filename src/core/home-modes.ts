@@ -13,7 +13,8 @@ import { homedir } from 'node:os';
 import { basename, join, sep } from 'node:path';
 
 const OWN_FOLDERS = ['logs', 'checkpoints', 'exports', 'harnesses'];
-const OWN_FILE = /^((store|temporal)\.db.*|supervisor\.(json|lock).*|trainer-.*\.meeting)$/;
+const OWN_FILE =
+  /^((store|temporal)\.db.*|supervisor\.(json|lock).*|viewer\.(port|secret|lock).*|trainer-.*\.meeting)$/;
 
 /** Entries that we do not create, but that may be in a folder used only as a home. */
 const ALSO_IN_A_HOME = ['configs', 'lost+found', '.DS_Store'];
