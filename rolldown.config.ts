@@ -31,6 +31,11 @@ function programs(input: Record<string, string>, alsoBundled: string[] = []): Ro
   return { input, platform: 'node', external, plugins: [lazyBuiltins], output };
 }
 
+/** One script with nothing to import, so that a report can hold it. */
+function browser(name: string, input: string): RolldownOptions {
+  return { input, platform: 'browser', output: { file: `dist/browser/${name}.js`, format: 'iife', minify: true } };
+}
+
 export default defineConfig([
   // No result depends on the client with which a command starts a run. The worker must share its SDK's own copy.
   programs({ agent0: 'dist/cli/main.js' }, ['@temporalio/client', '@temporalio/common']),
@@ -39,4 +44,5 @@ export default defineConfig([
     worker: 'dist/runtime/worker-process.js',
     server: 'dist/runtime/server-process.js',
   }),
+  browser('pages', 'dist/reports/pages/browser.js'),
 ]);

@@ -33,7 +33,9 @@ function refresh(stamp, inputs, step) {
 /** Written last, because a running supervisor is replaced when it changes. @param {string} lockFile */
 function writeBuildId(lockFile) {
   const dist = path.join(root, 'dist');
-  const programs = fs.readdirSync(path.join(dist, 'programs')).map((name) => `programs/${name}`);
+  const programs = ['programs', 'browser'].flatMap((folder) =>
+    fs.readdirSync(path.join(dist, folder)).map((name) => `${folder}/${name}`),
+  );
   const hash = createHash('sha256').update(lockFile);
   for (const file of [...programs.sort(), 'workflow-bundle.js']) hash.update(fs.readFileSync(path.join(dist, file)));
   fs.writeFileSync(path.join(dist, 'build-id'), hash.digest('hex'));

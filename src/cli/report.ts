@@ -11,14 +11,12 @@ import { onlyOption, requireSamples, type SampleOptions } from './sample-options
 async function report(installation: Installation, run: Run, options: SampleOptions): Promise<void> {
   const { home, store } = installation;
   if (options.only) await requireSamples(store, run, '--only');
-  const {
-    page,
-    samples = 0,
-    omissions = [],
-  } = await jobOf(run).views.page(await viewed(installation, run), options.only);
+  const page = await jobOf(run).views.page(await viewed(installation, run), { medium: 'file', only: options.only });
+  const { samples = 0, omissions = [] } = page;
+  const { renderFile } = await import('../reports/pages/file.tsx');
   // It holds every question and reply, so by default it stays out of the working folder and its commits.
   const file = resolve(options.output ?? resolve(home, 'reports', `${fileNameOf(run.id)}.html`));
-  await writeText(file, [page]);
+  await writeText(file, ['page' in page ? page.page : renderFile(page)]);
   show(options, { runId: run.id, file, samples, omissions }, () => [`Wrote ${file}`, ...omissions].join('\n'));
 }
 

@@ -6,6 +6,7 @@ import type { Filter } from '../engine/results/samples.ts';
 import type { Manifest } from '../engine/runs/manifest.ts';
 import type { EvaluateInput, Label } from '../engine/settings/input.ts';
 import type { CurvePoint } from '../reports/curves.ts';
+import type { Page, PageContext } from '../reports/pages/page.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 
@@ -80,7 +81,10 @@ export interface Views<Data, Summary> {
   manifest?(run: Run<Data>): object;
   /** The child run that stands for this one in `compare`. */
   scoredRunId?(summary: Summary): string | undefined;
-  page(viewed: Viewed<Data, Summary>, only?: Filter): Promise<{ page: string; samples?: number; omissions?: string[] }>;
+  page(
+    viewed: Viewed<Data, Summary>,
+    context: PageContext,
+  ): Promise<Page | { page: string; samples?: number; omissions?: string[] }>;
   /** Of a job that trains: what each step recorded, and the folder of the weights that stand for the run. */
   curves?(store: Store, run: Run<Data>): Promise<CurvePoint[]>;
   checkpoint?(summary: Summary): string | null | undefined;

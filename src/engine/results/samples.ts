@@ -1,5 +1,6 @@
 import { imagesOf } from '../../core/images.ts';
 import type { Image, Message, Outcome } from '../../core/types/model.ts';
+import type { Cause, SampleKind } from '../../core/types/samples.ts';
 import type { ScoreState } from '../../core/types/score.ts';
 import type { BenchmarkSettings } from '../../core/types/settings.ts';
 import type { ToolResult } from '../../core/types/turn.ts';
@@ -102,17 +103,34 @@ export const FILTERS = {
   crashed: ({ outcome }) => outcome === 'crashed',
   overflow: ({ outcome }) => outcome === 'overflow',
   errored: ({ outcome, scoreState }) => outcome === 'errored' || scoreState === 'errored',
+  unscored: ({ scoreState }) => scoreState === 'unscored',
+  pending: ({ outcome, scoreState }) =>
+    outcome !== 'errored' && (scoreState === null || scoreState === 'judge-waiting'),
   'used-tool': ({ toolCalls }) => Boolean(toolCalls),
   'tool-error': ({ toolErrors }) => Boolean(toolErrors),
   'graders-differ': ({ ruleCorrect, standardCorrect, officialCorrect }) =>
     ruleCorrect !== null && (standardCorrect ?? officialCorrect) === !ruleCorrect,
   'judge-differs': ({ judgeAsked, ruleValue, value }) => judgeAsked && ruleValue !== null && (value ?? 0) > ruleValue,
   'judge-errored': ({ scoreState }) => scoreState === 'judge-errored',
-} satisfies Record<string, (sample: Sample) => boolean>;
+} satisfies Record<SampleKind, (sample: Sample) => boolean>;
 
 export type Filter = keyof typeof FILTERS;
 
 export const FILTER_NAMES = Object.keys(FILTERS) as Filter[];
+
+export function kindsOf(sample: Sample): SampleKind[] {
+  return FILTER_NAMES.filter((name) => FILTERS[name](sample));
+}
+
+/** Null for a sample that is right, or that has no score and no fault. */
+export function causeOf(sample: Sample): Cause | null {
+  const { outcome, scoreState, correct } = sample;
+  if (outcome === 'errored') return 'errored';
+  if (scoreState === 'errored' || scoreState === 'judge-errored') return 'scorer-failed';
+  if (correct !== false) return null;
+  if (outcome !== 'answered') return outcome;
+  return FILTERS['no-answer'](sample) ? 'no-answer' : 'wrong';
+}
 
 function toSampleTurn(turn: StoredTurn, task: StoredTask): SampleTurn {
   const { speaker, given, text, reasoning, calls, results, promptTokens, completionTokens, costUsd } = turn;

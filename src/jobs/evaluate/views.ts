@@ -13,9 +13,14 @@ export const views: Views<unknown, RunSummary> = {
     const json = await analyze(store, run, summary);
     return { json, text: formatAnalysis(json) };
   },
-  async page({ store, run, summary }, only) {
+  async page({ store, run, summary }, context) {
     const { buildReport } = await import('../../reports/report-page.ts');
-    return buildReport(store, run, await analyze(store, run, summary), only);
+    return buildReport(
+      store,
+      run,
+      await analyze(store, run, summary),
+      context.medium === 'file' ? context.only : undefined,
+    );
   },
   rows: readSamples,
   promoted: async ({ store, run, summary }) => ({

@@ -1,0 +1,28 @@
+// The browser's script. It renders each `Island`, whenever one enters the page.
+import { type FunctionComponent, render } from 'preact';
+import { Medium } from './medium.tsx';
+import type { PageContext } from './page.ts';
+import { Passage } from './passage.tsx';
+
+export const ISLANDS = { passage: Passage };
+
+customElements.define(
+  'agent0-island',
+  class extends HTMLElement {
+    connectedCallback(): void {
+      const Component = ISLANDS[this.dataset.name as keyof typeof ISLANDS] as FunctionComponent<object>;
+      const props = JSON.parse(this.firstElementChild!.textContent) as object;
+      this.replaceChildren();
+      render(
+        <Medium value={this.dataset.medium as PageContext['medium']}>
+          <Component {...props} />
+        </Medium>,
+        this,
+      );
+    }
+
+    disconnectedCallback(): void {
+      render(null, this);
+    }
+  },
+);

@@ -1,0 +1,10 @@
+import { type ComponentChildren, createContext, type JSX } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { PageContext } from './page.ts';
+
+export const Medium = createContext<PageContext['medium']>('file');
+
+/** A link to another page of the viewer. In a file it is only its text. */
+export function ViewerLink({ href, children }: { href: string; children: ComponentChildren }): JSX.Element {
+  return useContext(Medium) === 'viewer' ? <a href={href}>{children}</a> : <>{children}</>;
+}
