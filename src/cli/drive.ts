@@ -5,6 +5,7 @@ import { command } from '../reports/terminal.ts';
 import { follow, type Follower, type Order } from '../runtime/client/follow.ts';
 import type { Installation } from '../runtime/client/installation.ts';
 import { openSession, type Session } from '../runtime/client/session.ts';
+import { linksAt } from '../runtime/client/temporal-links.ts';
 import type { Run } from '../store/runs.ts';
 import { Interrupts } from './interrupts.ts';
 import { LiveView } from './live-view.ts';
@@ -67,9 +68,7 @@ async function report(
   const stack = session?.supervisor?.stack;
   if (stack?.uiUrl) {
     const staysUp = stack.stays || status === 'running';
-    advice(
-      `\nWeb UI: ${stack.uiUrl}/namespaces/default/workflows/${encodeURIComponent(runId)}${staysUp ? '' : ` (\`${command('up')}\` keeps it open)`}`,
-    );
+    advice(`\nWeb UI: ${linksAt(stack.uiUrl).run(runId)}${staysUp ? '' : ` (\`${command('up')}\` keeps it open)`}`);
   }
   const next = {
     running: command('watch', runId),
