@@ -9,10 +9,9 @@ import type { EvaluateInput as Settings } from './engine/settings/input.ts';
 import { evaluationJob } from './jobs/matrix/choose.ts';
 import type { Axis } from './jobs/matrix/input.ts';
 import { compareTwo, rankAll, scoredRuns } from './runtime/client/compare.ts';
-import { follow } from './runtime/client/follow.ts';
+import { startDetached } from './runtime/client/continue.ts';
 import { currentSummary, type Installation, openInstallation, requireRun } from './runtime/client/installation.ts';
 import { register } from './runtime/client/register.ts';
-import { openSession } from './runtime/client/session.ts';
 import { watchRun } from './runtime/client/view.ts';
 import type { Run } from './store/runs.ts';
 
@@ -59,15 +58,8 @@ function registerInput(installation: Installation, input: MatrixInput): Promise<
 export function startRun(input: MatrixInput): Promise<string> {
   return withInstallation(async (installation) => {
     const run = await registerInput(installation, input);
-    if (run.status === 'completed') return run.id;
-    const session = await openSession(installation, { run });
-    try {
-      await follow(installation.store, session, run, { command: 'resume' }, { detach: true });
-      return run.id;
-    } finally {
-      session.supervisor?.detach();
-      await session.client.connection.close();
-    }
+    await startDetached(installation, run, { command: 'resume' });
+    return run.id;
   });
 }
 

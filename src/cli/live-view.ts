@@ -4,9 +4,10 @@ import { summarize } from '../engine/results/summary.ts';
 import { costSoFar } from '../engine/settings/settings.ts';
 import { formatLiveFrame, formatLiveLine, type Reading } from '../reports/live.ts';
 import type { Installation } from '../runtime/client/installation.ts';
+import { whatItWaitsFor } from '../runtime/client/waits.ts';
 import type { Run } from '../store/runs.ts';
 import { note } from './output.ts';
-import { type RunView, whatItWaitsFor } from './progress.ts';
+import type { RunView } from './progress.ts';
 
 const FRAME_MS = { terminal: 500, log: 5000 };
 const RATE_WINDOW_MS = 60_000;

@@ -1,4 +1,3 @@
-import { statfsSync } from 'node:fs';
 import { SingleBar } from 'cli-progress';
 import ms from 'ms';
 import { isParentRun } from '../core/jobs.ts';
@@ -8,9 +7,8 @@ import { mockField } from '../models/mock/label.ts';
 import { describeSpending } from '../reports/facts.ts';
 import { printable } from '../reports/terminal.ts';
 import type { Installation } from '../runtime/client/installation.ts';
+import { whatItWaitsFor } from '../runtime/client/waits.ts';
 import type { Run } from '../store/runs.ts';
-
-const FULL_BELOW_BYTES = 2 ** 20;
 
 /** A parent run is redrawn less often, because its figures are summed over its child runs. */
 const SLOW_FRAME_MS = 2000;
@@ -19,14 +17,6 @@ const SLOW_FRAME_MS = 2000;
 export interface RunView {
   update(installation: Installation, run: Run): Promise<void>;
   stop(): void;
-}
-
-export async function whatItWaitsFor({ store, home }: Installation, run: Run): Promise<string | null> {
-  const { bavail, bsize } = statfsSync(home);
-  // Checked here, because a worker cannot record this wait on a full disk.
-  return bavail * bsize < FULL_BELOW_BYTES
-    ? `free space: the disk that holds ${home} is full. Nothing saved is lost`
-    : await store.notes.waitingFor(run.id);
 }
 
 /** A bar on a terminal, and a line every few seconds in a log. */

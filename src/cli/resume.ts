@@ -1,10 +1,6 @@
 import type { Command } from 'commander';
-import { BadInput, unknownName } from '../core/errors.ts';
-import { isParentRun, MATRIX } from '../core/jobs.ts';
-import { namesShard } from '../engine/runs/sharding.ts';
 import { BATCH, LIMITS, parseEvaluateInput } from '../engine/settings/input.ts';
-import { jobOf } from '../jobs/list.ts';
-import { registerRun } from '../jobs/register.ts';
+import { prepareOrder } from '../runtime/client/continue.ts';
 import type { Order } from '../runtime/client/follow.ts';
 import type { Installation } from '../runtime/client/installation.ts';
 import type { Run } from '../store/runs.ts';
@@ -15,10 +11,7 @@ import { parseAsFlags, withSettings } from './flags.ts';
 type Options = DriveOptions & { acceptModelChange?: boolean };
 
 async function continueRun(installation: Installation, run: Run, order: Order, options: Options): Promise<void> {
-  const limits = parseAsFlags(parseEvaluateInput, options);
-  if (limits.batch !== undefined && (run.job === MATRIX || !('batch' in jobOf(run).settings)))
-    throw new BadInput(`--batch is for evaluations, and "${run.id}" is ${jobOf(run).noun}.`);
-  const registered = await registerRun(jobOf(run), installation.store, run.id, limits, installation.env);
+  const registered = await prepareOrder(installation, run, order, parseAsFlags(parseEvaluateInput, options));
   await drive(installation, registered, order, options);
 }
 
@@ -26,18 +19,8 @@ function resume(installation: Installation, run: Run, options: Options): Promise
   return continueRun(installation, run, { command: 'resume', acceptModelChange: options.acceptModelChange }, options);
 }
 
-async function retry(installation: Installation, run: Run, shard: string | undefined, options: Options): Promise<void> {
-  if (shard !== undefined && isParentRun(run))
-    throw new BadInput(
-      `Run "${run.id}" is ${jobOf(run).noun}, which retries all that is missing. Leave out the shard.`,
-    );
-  const failed = (await installation.store.shards.list(run.id, 'failed')).map(({ id }) => id);
-  if (shard !== undefined && !failed.some((id) => namesShard(shard, run.id, id))) {
-    throw new BadInput(
-      failed.length > 0 ? unknownName('failed shard', shard, failed) : `Run "${run.id}" has no failed shard.`,
-    );
-  }
-  await continueRun(installation, run, { command: 'retry', shard }, options);
+function retry(installation: Installation, run: Run, shard: string | undefined, options: Options): Promise<void> {
+  return continueRun(installation, run, { command: 'retry', shard }, options);
 }
 
 function withLimits(...definition: Parameters<typeof jsonCommand>): Command {

@@ -35,7 +35,7 @@ function oneLine(text: string): string {
   return excerpt(printable(text), 300);
 }
 
-function factsOf({ summary, earlier, now, waitingFor, budgetUsd }: LiveState): Record<string, string> {
+export function liveFacts({ summary, earlier, now, waitingFor, budgetUsd }: LiveState): Record<string, string> {
   const { total } = summary.progress;
   const seconds = (now.at - earlier.at) / 1000;
   const rate = seconds > 0 ? (now.saved - earlier.saved) / seconds : 0;
@@ -53,7 +53,7 @@ function factsOf({ summary, earlier, now, waitingFor, budgetUsd }: LiveState): R
 
 /** For a log, where nothing can be redrawn. */
 export function formatLiveLine(state: LiveState): string {
-  const facts = Object.entries(factsOf(state)).map(([name, value]) => `${name.toLowerCase()} ${value}`);
+  const facts = Object.entries(liveFacts(state)).map(([name, value]) => `${name.toLowerCase()} ${value}`);
   return [`${state.now.saved}/${state.summary.progress.total} samples`, ...facts].join('; ');
 }
 
@@ -72,7 +72,7 @@ export function formatLiveFrame(state: LiveState): string {
     oneLine(`Run ${runId} of ${describeModel(state.summary)}`),
     `${bar} ${Math.floor(share * 100)}%  ${state.now.saved}/${progress.total} samples`,
     '',
-    ...Object.entries(factsOf(state)).map(([name, value]) => `${name.padEnd(13)}${value}`),
+    ...Object.entries(liveFacts(state)).map(([name, value]) => `${name.padEnd(13)}${value}`),
     `${'Shards'.padEnd(13)}${shards.done} of ${shards.total} done${shards.failed > 0 ? `, ${shards.failed} failed` : ''}`,
     '',
     table(['BENCHMARK', 'SCORE SO FAR', 'SCORED', 'ERRORED', 'TRUNCATED'], rows),

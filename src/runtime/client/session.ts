@@ -60,6 +60,21 @@ export async function openSession(installation: Installation, options: SessionOp
   return { client: cluster ?? (await connectClient(embeddedTarget(address!))), supervisor };
 }
 
+/** For a process that lives on after its request. An open session would keep an idle supervisor from exiting. */
+export async function withSession<Result>(
+  installation: Installation,
+  options: SessionOptions,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const session = await openSession(installation, options);
+  try {
+    return await work(session);
+  } finally {
+    session.supervisor?.detach();
+    await session.client.connection.close();
+  }
+}
+
 /** For commands that only read: Temporal if it is there already, and nothing started if it is not. */
 export async function connectIfRunning({ env, home }: Pick<Installation, 'env' | 'home'>): Promise<Client | undefined> {
   if (usesOwnCluster(env)) return connectClient(await clusterTarget(env));
