@@ -5,6 +5,7 @@ import { deleteRows, insertNew, Repository, ROWS_PER_INSERT, selectRows } from '
 import type { Run } from './runs.ts';
 import { type SampleScore, scoresWithReplies } from './scores.ts';
 import type { Tables } from './tables.ts';
+import { TaskOutlines } from './task-outlines.ts';
 
 export type Dataset = Tables['datasets'];
 
@@ -38,11 +39,13 @@ export class Datasets extends Repository {
   async addTasks(dataset: string, tasks: StoredTask[]): Promise<void> {
     const rows = tasks.map((task) => ({ ...toRow(task), dataset }));
     await insertNew(this.db, 'tasks', rows);
+    await new TaskOutlines(this.db).add(dataset, tasks);
   }
 
   async remove(dataset: string): Promise<void> {
     await deleteRows(this.db, 'datasets', { hash: dataset });
     await deleteRows(this.db, 'tasks', { dataset });
+    await deleteRows(this.db, 'taskOutlines', { dataset });
     await deleteRows(this.db, 'sourceRows', { dataset });
   }
 
@@ -63,40 +66,22 @@ export class Datasets extends Repository {
 
   /** Whether any task is to call the tools that it comes with. */
   async expectsCalls(dataset: string): Promise<boolean> {
-    const found = selectRows(this.db, 'tasks', { dataset })
-      .select('rank')
-      .where('metadata', 'like', '%"expectedCalls":[%')
-      .where('metadata', 'like', '%"tools":[{%')
-      .limit(1);
-    return (await found.executeTakeFirst()) !== undefined;
-  }
-
-  /** Streams the optional fields of the tasks that have a list under `field`, and perhaps of a few others. */
-  private async *withList(dataset: string, field: 'images' | 'userTurns'): AsyncGenerator<Partial<Task>> {
-    for (let after = -1; ;) {
-      const rows = await selectRows(this.db, 'tasks', { dataset })
-        .select(['rank', 'metadata'])
-        .where('rank', '>', after)
-        .where('metadata', 'like', `%"${field}":[%`)
-        .orderBy('rank')
-        .limit(ROWS_PER_INSERT)
-        .execute();
-      for (const { metadata } of rows) yield JSON.parse(metadata) as Partial<Task>;
-      if (rows.length < ROWS_PER_INSERT) return;
-      after = rows.at(-1)!.rank;
-    }
+    return (await new TaskOutlines(this.db).traits(dataset)).expectsCalls === 1;
   }
 
   /** The hashes of the tasks' images. */
   async *images(dataset: string): AsyncGenerator<string> {
-    for await (const task of this.withList(dataset, 'images')) yield* imagesOf(task).map(({ hash }) => hash);
+    if (!(await new TaskOutlines(this.db).traits(dataset)).hasImages) return;
+    for (let first = 0; ; first += ROWS_PER_INSERT) {
+      const tasks = await this.tasks(dataset, first, ROWS_PER_INSERT);
+      yield* tasks.flatMap(imagesOf).map(({ hash }) => hash);
+      if (tasks.length < ROWS_PER_INSERT) return;
+    }
   }
 
   /** The turns of the longest scripted conversation, or 1. */
   async mostTurns(dataset: string): Promise<number> {
-    let most = 1;
-    for await (const { userTurns = [] } of this.withList(dataset, 'userTurns')) most = Math.max(most, userTurns.length);
-    return most;
+    return (await new TaskOutlines(this.db).traits(dataset)).mostTurns;
   }
 
   /** The hashes of the tasks' own folders. */

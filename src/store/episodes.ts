@@ -2,7 +2,7 @@ import { type Selectable, sql } from 'kysely';
 import type { Reply } from '../core/types/model.ts';
 import type { Shard } from '../core/types/run.ts';
 import { Batcher } from './batcher.ts';
-import { type Charge, addToSaved } from './ledger.ts';
+import { type Charge, addToSaved, countChange } from './ledger.ts';
 import {
   deleteRows,
   inChunks,
@@ -15,7 +15,7 @@ import {
 } from './repository.ts';
 import { saveReplies, type Saving } from './save-replies.ts';
 import { KINDS } from './scores.ts';
-import type { EpisodeKey, Tables } from './tables.ts';
+import type { Database, EpisodeKey, Tables } from './tables.ts';
 
 export type StoredReply = Selectable<Tables['replies']>;
 export type StoredScore = Tables['scores'];
@@ -27,6 +27,17 @@ export interface Received {
   latencyMs: number;
   receivedAt: number;
 }
+
+const SCORED_COLUMNS = [
+  'task',
+  'repeat',
+  'outcome',
+  'completionTokens',
+  'content',
+  'reasoning',
+  'verification',
+  'functionCalls',
+] as const;
 
 export class Episodes extends Repository {
   private readonly batcher = new Batcher<Saving>((batch) =>
@@ -62,6 +73,7 @@ export class Episodes extends Repository {
       const replies = transaction.deleteFrom('replies').where(inRange(runId, range));
       const { numDeletedRows } = await replies.executeTakeFirstOrThrow();
       await addToSaved(transaction, runId, -Number(numDeletedRows));
+      await countChange(transaction, runId);
     });
   }
 
@@ -71,12 +83,10 @@ export class Episodes extends Repository {
     revision: number,
     range: TaskRange,
     most: number,
-  ): Promise<
-    Pick<StoredReply, 'task' | 'repeat' | 'outcome' | 'content' | 'reasoning' | 'verification' | 'functionCalls'>[]
-  > {
+  ): Promise<Pick<StoredReply, (typeof SCORED_COLUMNS)[number]>[]> {
     return this.db
       .selectFrom('replies')
-      .select(['task', 'repeat', 'outcome', 'content', 'reasoning', 'verification', 'functionCalls'])
+      .select(SCORED_COLUMNS)
       .where(inRange(runId, range))
       .where(
         sql<boolean>`not exists (select 1 from scores s where (s.run_id, s.benchmark, s.revision, s.scorer, s.task, s.repeat) =
@@ -87,22 +97,26 @@ export class Episodes extends Repository {
       .execute();
   }
 
+  /** They are all of one run. */
   async saveScores(scores: StoredScore[]): Promise<void> {
-    await this.db.transaction().execute((transaction) => insertNew(transaction, 'scores', scores));
+    if (scores.length > 0)
+      await this.change(scores[0]!.runId, (transaction) => insertNew(transaction, 'scores', scores));
   }
 
   /** Makes the samples whose scorer failed await a score again. */
   async removeErroredScores(runId: string, revision: number, range: TaskRange): Promise<void> {
     const errored = { revision, scorer: 'rule', kind: KINDS.errored } as const;
-    await this.db
-      .deleteFrom('scores')
-      .where(inRange(runId, range))
-      .where((where) => where.and(errored))
-      .execute();
+    await this.change(runId, async (transaction) => {
+      const scores = transaction
+        .deleteFrom('scores')
+        .where(inRange(runId, range))
+        .where((where) => where.and(errored));
+      return Number((await scores.executeTakeFirstOrThrow()).numDeletedRows);
+    });
   }
 
   async removeScores(runId: string, revision: number): Promise<void> {
-    await deleteRows(this.db, 'scores', { runId, revision });
+    await this.change(runId, (transaction) => deleteRows(transaction, 'scores', { runId, revision }));
   }
 
   async content(key: EpisodeKey): Promise<string> {
@@ -126,17 +140,27 @@ export class Episodes extends Repository {
     }
   }
 
+  /** They are all of one run. */
   async saveFailures(failures: Tables['failures'][]): Promise<void> {
     for (const chunk of inChunks(failures)) {
-      await this.db
-        .insertInto('failures')
-        .values(chunk)
-        .onConflict((conflict) =>
-          conflict
-            .columns(['runId', 'benchmark', 'task', 'repeat'])
-            .doUpdateSet((update) => ({ message: update.ref('excluded.message') })),
-        )
-        .execute();
+      await this.change(chunk[0]!.runId, (transaction) =>
+        transaction
+          .insertInto('failures')
+          .values(chunk)
+          .onConflict((conflict) =>
+            conflict
+              .columns(['runId', 'benchmark', 'task', 'repeat'])
+              .doUpdateSet((update) => ({ message: update.ref('excluded.message') })),
+          )
+          .execute(),
+      );
     }
+  }
+
+  /** Counts the write as a change of the run, unless it says that it touched 0 rows. */
+  private async change(runId: string, write: (transaction: Database) => Promise<unknown>): Promise<void> {
+    await this.db.transaction().execute(async (transaction) => {
+      if ((await write(transaction)) !== 0) await countChange(transaction, runId);
+    });
   }
 }

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { Shard } from '../core/types/run.ts';
-import { applyCharges, type Charge } from './ledger.ts';
+import { applyCharges, type Charge, countChange } from './ledger.ts';
 import { inRange, Repository, selectRows } from './repository.ts';
 import type { Run } from './runs.ts';
 import { isForJudge } from './scores.ts';
@@ -44,6 +44,7 @@ export class Judgements extends Repository {
             .where('judgements.value', 'is', null),
         )
         .execute();
+      await countChange(transaction, judgement.runId);
       if (charge) await applyCharges(transaction, [charge]);
     });
   }

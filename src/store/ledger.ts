@@ -123,6 +123,11 @@ export async function addToSaved(db: Database, runId: string, count: number): Pr
   await run.set((row) => ({ saved: row('saved', '+', count) })).execute();
 }
 
+/** Call it in the transaction that changes a run's scores, judgements or failures, after the change. */
+export async function countChange(transaction: Database, runId: string): Promise<void> {
+  await sql`update runs set changes = changes + 1 where id = ${runId}`.execute(transaction);
+}
+
 /**
  * A call reserves the most it could cost before it is sent. If its reply never arrives the provider may still
  * bill it, so the reservation is marked lost and goes on counting against the budget.

@@ -3,6 +3,7 @@ import { BadInput } from '../core/errors.ts';
 import { renameEnvironments } from './migrations/environments.ts';
 import { nameJobs } from './migrations/jobs.ts';
 import { migrateScores } from './migrations/scores.ts';
+import { prepareTotals } from './migrations/totals.ts';
 import { typeTasks } from './migrations/typed-tasks.ts';
 import type { Database } from './tables.ts';
 
@@ -214,6 +215,17 @@ async function format2(db: Database, isPostgres: boolean): Promise<void> {
     usd: 'double precision',
     result: 'text?',
   });
+  await createTable(db, 'taskOutlines', ['dataset', 'batch'], {
+    dataset: 'text',
+    batch: 'text',
+    mostTurns: 'integer',
+    hasImages: 'integer',
+    expectsCalls: 'integer',
+    labels: 'text',
+    ranks: 'text',
+    ids: 'text',
+  });
+  await prepareTotals(db);
   await nameJobs(db);
   await migrateScores(db, isPostgres);
   await typeTasks(db);

@@ -1,44 +1,27 @@
-import { type RawBuilder, sql } from 'kysely';
+import { sql } from 'kysely';
 import type { BenchmarkSettings } from '../core/types/settings.ts';
 import type { Task } from '../core/types/task.ts';
+import { sumOf } from '../stats/sums.ts';
 import { Repository, selectRows } from './repository.ts';
+import type { RunCache } from './run-cache.ts';
 import type { Run } from './runs.ts';
-import { sampleScores, type ScoreSource, scoresWithReplies } from './scores.ts';
+import { bytesOfGroups, type Grouping, groupOf, readGroups, type SampleGroups } from './sample-groups.ts';
+import { decidingSource, HAS_NO_REPLY, sampleScores, type ScoreSource } from './scores.ts';
+import type { Database, Tables } from './tables.ts';
+import {
+  type CountedTally,
+  countDisagreements,
+  type LabelledTally,
+  type LengthCount,
+  type ScoreGroup,
+  type ScoreGroups,
+  tallyLengths,
+  tallyWithCounts,
+  tallyWithLabels,
+} from './tallies.ts';
+import { type TaskLabels, TaskOutlines } from './task-outlines.ts';
 
-/** How many tasks had the same figures. This is all that the statistics need. */
-export interface TaskTally {
-  /** Of one task, those that count towards the score. */
-  samples: number;
-  /** The sum of their values. */
-  total: number;
-  /** Those whose value is 1. */
-  correct: number;
-  tasks: number;
-}
-
-const COUNTS = {
-  partial: sql`value > 0 and value < 1`,
-  truncated: sql`outcome = 'truncated'`,
-  overflowed: sql`outcome = 'overflow'`,
-  refused: sql`outcome = 'refused'`,
-  crashed: sql`outcome = 'crashed'`,
-  noAnswer: sql`outcome = 'answered' and extracted is null and state not in ('errored', 'unscored')`,
-  undecided: sql`outcome = 'answered' and state = 'undecided'`,
-  errored: sql`state = 'errored'`,
-  unscored: sql`state = 'unscored'`,
-  judged: sql`state = 'judged'`,
-  judgeErrored: sql`state = 'judge-errored'`,
-  judgeWaiting: sql`state = 'judge-waiting'`,
-};
-
-export type Count = keyof typeof COUNTS;
-
-const COUNT_NAMES = Object.keys(COUNTS) as Count[];
-
-/** Each count is over all of those tasks together. */
-export type CountedTally = TaskTally & Record<Count, number>;
-
-export type LabelledTally = TaskTally & Pick<Task, 'subject' | 'level'>;
+export type { LengthCount };
 
 export interface AnswerCount {
   /** Any one of the tasks that have this gold. */
@@ -48,57 +31,71 @@ export interface AnswerCount {
   samples: number;
 }
 
-export interface LengthCount {
-  completionTokens: number;
-  value: number | null;
-  samples: number;
-}
+export type ToolGroup = Pick<Tables['replies'], 'toolCalls' | 'toolErrors' | 'outOfCalls'>;
 
 export type ToolTally = Record<'toolCalls' | 'samples' | 'errors' | 'outOfCalls', number>;
 
-function countWhere(condition: RawBuilder<unknown>): RawBuilder<number> {
-  return sql<number>`sum(case when ${condition} then 1 else 0 end)`;
+const BYTES_OF_A_ROW = 200;
+
+// These are the conditions of two partial indexes, which SQLite uses only for the very same expressions.
+const USED_TOOLS = sql<boolean>`tool_calls + tool_errors + out_of_calls > 0`;
+const WITHOUT_MODEL = sql<boolean>`(replies_ignored = 1 or prompt_tokens + completion_tokens = 0)`;
+
+function repeatsOf({ settings }: Run, benchmark: string): number {
+  return settings.benchmarks.find(({ name }) => name === benchmark)!.repeats;
 }
 
-const FIGURES = ['samples', 'total', 'correct'] as const;
-
-const FIGURES_OF_TASK = [
-  sql<number>`count(value)`.as('samples'),
-  sql<number>`coalesce(sum(value), 0)`.as('total'),
-  countWhere(sql`value = 1`).as('correct'),
-];
-
-/** Totals of what runs have produced. The database adds them up, so that no run has to fit in memory. */
+/** Totals of what runs have produced. They take a few bytes of memory for each sample, and read no reply's text. */
 export class Results extends Repository {
-  tally(run: Run, benchmark: string, source?: ScoreSource): Promise<CountedTally[]> {
-    const perTask = this.db
-      .selectFrom(sampleScores(run, benchmark, source))
-      .select([...FIGURES_OF_TASK, ...COUNT_NAMES.map((count) => countWhere(COUNTS[count]).as(count))])
-      .groupBy('task');
-    return this.db
-      .selectFrom(perTask.as('perTask'))
-      .select((row) => [...FIGURES, row.fn.countAll<number>().as('tasks')])
-      .select((row) => COUNT_NAMES.map((count) => row.fn.sum<number>(count).as(count)))
-      .groupBy(FIGURES)
-      .execute();
+  private readonly cache: RunCache;
+
+  constructor(db: Database, cache: RunCache) {
+    super(db);
+    this.cache = cache;
   }
 
-  async tallyByLabels(run: Run, { name, dataset }: BenchmarkSettings, source?: ScoreSource): Promise<LabelledTally[]> {
-    const perTask = this.db
-      .selectFrom(sampleScores(run, name, source))
-      .select(['task', ...FIGURES_OF_TASK])
-      .groupBy('task');
-    const rows = await this.db
-      .selectFrom(perTask.as('perTask'))
-      .innerJoin('tasks', (join) => join.on('dataset', '=', dataset).onRef('rank', '=', 'task'))
-      .select((row) => ['metadata', ...FIGURES, row.fn.countAll<number>().as('tasks')])
-      .where('samples', '>', 0)
-      .groupBy(['metadata', ...FIGURES])
-      .execute();
-    return rows.map(({ metadata, ...row }) => {
-      const { subject, level } = JSON.parse(metadata) as Partial<Task>;
-      return { ...row, subject, level };
+  scores(run: Run, benchmark: string, source: ScoreSource = decidingSource(run)): Promise<ScoreGroups> {
+    return this.groups<ScoreGroup>(run, `scores/${benchmark}/${source}`, {
+      rows: sql`${sampleScores(run, benchmark, source).expression}`,
+      repeats: repeatsOf(run, benchmark),
+      by: {
+        value: sql`value`,
+        hasAnswer: sql`cast(extracted is not null as integer)`,
+        state: sql`state`,
+        outcome: sql`outcome`,
+      },
+      amount: sql`tokens`,
     });
+  }
+
+  /** Only the episodes that used a tool, or wanted to, are in a group. */
+  tools(run: Run, benchmark: string): Promise<SampleGroups<ToolGroup>> {
+    return this.groups<ToolGroup>(run, `tools/${benchmark}`, {
+      rows: sql`(select task, repeat, tool_calls, tool_errors, out_of_calls from replies
+        where run_id = ${run.id} and benchmark = ${benchmark} and ${USED_TOOLS})`,
+      repeats: repeatsOf(run, benchmark),
+      by: { toolCalls: sql`tool_calls`, toolErrors: sql`tool_errors`, outOfCalls: sql`out_of_calls` },
+    });
+  }
+
+  /** A data set never changes, so this depends on no run. */
+  labels({ dataset, tasks }: BenchmarkSettings): Promise<TaskLabels> {
+    return this.cache.get(
+      [],
+      `labels/${dataset}/${tasks}`,
+      () => new TaskOutlines(this.db).labels(dataset, tasks),
+      ({ labels, labelAt }) => labels.length * BYTES_OF_A_ROW + labelAt.byteLength,
+    );
+  }
+
+  tally(run: Run, benchmark: string, source: ScoreSource = decidingSource(run)): Promise<CountedTally[]> {
+    return this.rows(run, `tally/${benchmark}/${source}`, async () =>
+      tallyWithCounts(await this.scores(run, benchmark, source)),
+    );
+  }
+
+  async tallyByLabels(run: Run, benchmark: BenchmarkSettings, source?: ScoreSource): Promise<LabelledTally[]> {
+    return tallyWithLabels(await this.scores(run, benchmark.name, source), await this.labels(benchmark));
   }
 
   /** How many samples had each gold, answer and value. An answer that is not among `known` is null. */
@@ -114,7 +111,7 @@ export class Results extends Repository {
       .select(['answer as gold', 'metadata', 'value'])
       .select(sql<string | null>`case when extracted in (${sql.join(known)}) then extracted end`.as('answer'))
       .where('value', 'is not', null);
-    const rows = await this.db
+    const counts = this.db
       .selectFrom(samples.as('each'))
       .select((row) => [
         'gold',
@@ -123,8 +120,8 @@ export class Results extends Repository {
         row.fn.max('metadata').as('metadata'),
         row.fn.countAll<number>().as('samples'),
       ])
-      .groupBy(['gold', 'answer', 'value'])
-      .execute();
+      .groupBy(['gold', 'answer', 'value']);
+    const rows = await this.rows(run, JSON.stringify(['answers', name, source, known]), () => counts.execute());
     return rows.map(({ gold, metadata, value, ...row }) => ({
       ...row,
       value: value!,
@@ -133,39 +130,47 @@ export class Results extends Repository {
   }
 
   /** How many episodes made each number of tool calls. */
-  toolUse(runId: string, benchmark: string): Promise<ToolTally[]> {
-    return selectRows(this.db, 'replies', { runId, benchmark })
-      .select((row) => [
-        'toolCalls',
-        row.fn.countAll<number>().as('samples'),
-        row.fn.sum<number>('toolErrors').as('errors'),
-        row.fn.sum<number>('outOfCalls').as('outOfCalls'),
-      ])
-      .groupBy('toolCalls')
-      .orderBy('toolCalls')
-      .execute();
+  toolUse(run: Run, benchmark: string): Promise<ToolTally[]> {
+    return this.rows(run, `tool use/${benchmark}`, async () => {
+      const { groups, groupAt } = await this.tools(run, benchmark);
+      const sizes = new Uint32Array(groups.length);
+      for (const group of groupAt) sizes[group]!++;
+      const { replies } = await selectRows(this.db, 'replies', { runId: run.id, benchmark })
+        .select((row) => row.fn.countAll<number>().as('replies'))
+        .executeTakeFirstOrThrow();
+      sizes[0] = Math.max(0, replies - (groupAt.length - (sizes[0] ?? 0)));
+      const sized = groups.map((group, index) => ({
+        toolCalls: 0,
+        toolErrors: 0,
+        outOfCalls: 0,
+        ...group,
+        samples: sizes[index]!,
+      }));
+      return [...Map.groupBy(sized, ({ toolCalls }) => toolCalls)]
+        .map(([toolCalls, own]) => ({
+          toolCalls,
+          samples: sumOf(own, ({ samples }) => samples),
+          errors: sumOf(own, ({ samples, toolErrors }) => samples * toolErrors),
+          outOfCalls: sumOf(own, ({ samples, outOfCalls }) => samples * outOfCalls),
+        }))
+        .filter(({ samples }) => samples > 0)
+        .sort((one, other) => one.toolCalls - other.toolCalls);
+    });
   }
 
   /** Episodes whose calls failed and that have had no reply since. */
   async errored(runId: string, benchmark: string): Promise<number> {
     const { errored } = await selectRows(this.db, 'failures', { runId, benchmark })
       .select((row) => row.fn.countAll<number>().as('errored'))
-      .where(
-        sql<boolean>`not exists (select 1 from replies r where (r.run_id, r.benchmark, r.task, r.repeat) =
-          (failures.run_id, failures.benchmark, failures.task, failures.repeat))`,
-      )
+      .where(HAS_NO_REPLY)
       .executeTakeFirstOrThrow();
     return errored;
   }
 
   /** The samples whose value by the benchmark's own scorer differs from that of a source in a revision of the run. */
   async disagreements(run: Run, benchmark: string, source: ScoreSource, revision = run.revision): Promise<number> {
-    const { rows } = await sql<{ count: number }>`
-      select count(*) as count from ${sampleScores(run, benchmark, 'rule').expression} a
-      join ${sampleScores({ ...run, revision }, benchmark, source).expression} b using (task, repeat)
-      where a.value <> b.value
-    `.execute(this.db);
-    return rows[0]!.count;
+    const other = await this.scores({ ...run, revision }, benchmark, source);
+    return other.groupAt.length === 0 ? 0 : countDisagreements(await this.scores(run, benchmark, 'rule'), other);
   }
 
   /** The version of the grader that wrote the run's revision of scores. Of several, `1 and 2`. */
@@ -173,44 +178,53 @@ export class Results extends Repository {
     return (await this.graders(run)).join(' and ') || null;
   }
 
-  async graders({ id: runId, revision, settings }: Run): Promise<string[]> {
+  async graders(run: Run): Promise<string[]> {
+    const { id: runId, revision, settings } = run;
     const names = settings.benchmarks.map(({ name }) => name);
-    const rows = await selectRows(this.db, 'scores', { runId, revision, scorer: 'rule' })
+    const graders = selectRows(this.db, 'scores', { runId, revision, scorer: 'rule' })
       .select('grader')
       .distinct()
       .where('benchmark', 'in', names)
-      .orderBy('grader')
-      .execute();
-    return rows.map(({ grader }) => grader);
+      .orderBy('grader');
+    return (await this.rows(run, 'graders', () => graders.execute())).map(({ grader }) => grader);
   }
 
   /** Over the episodes whose harness does the same with blank replies: its distinct answers, and its tool calls. */
   doneWithBlankReplies(runId: string, benchmark: string): Promise<{ answers: number; toolCalls: number }> {
     return selectRows(this.db, 'replies', { runId, benchmark, repliesIgnored: 1 })
+      .where(WITHOUT_MODEL)
       .select((row) => row.fn.count<number>('content').distinct().as('answers'))
       .select(sql<number>`coalesce(sum(tool_calls), 0)`.as('toolCalls'))
       .executeTakeFirstOrThrow();
   }
 
   /** For each task that has any, the number of its samples with any credit that used no token. */
-  rightWithoutModel(
+  async rightWithoutModel(
     run: Run,
     benchmark: string,
     { countIgnoredReplies }: { countIgnoredReplies: boolean },
   ): Promise<{ task: number; samples: number }[]> {
-    const noCall = sql<boolean>`(prompt_tokens = 0 and completion_tokens = 0)`;
-    return scoresWithReplies(this.db, run, benchmark)
-      .where('value', '>', 0)
-      .where(countIgnoredReplies ? sql<boolean>`(${noCall} or replies_ignored = 1)` : noCall)
-      .select((row) => ['scored.task', row.fn.countAll<number>().as('samples')])
-      .groupBy('scored.task')
+    const unaided = await selectRows(this.db, 'replies', { runId: run.id, benchmark })
+      .select(['task', 'repeat'])
+      .where(WITHOUT_MODEL)
+      .$if(!countIgnoredReplies, (query) => query.where(sql<boolean>`prompt_tokens + completion_tokens = 0`))
+      .orderBy('task')
       .execute();
+    if (unaided.length === 0) return [];
+    const scores = await this.scores(run, benchmark);
+    const right = unaided.filter(({ task, repeat }) => groupOf(scores, task * scores.repeats + repeat)?.value);
+    return [...Map.groupBy(right, ({ task }) => task)].map(([task, { length: samples }]) => ({ task, samples }));
   }
 
   replyLengths(run: Run, benchmark: string): Promise<LengthCount[]> {
-    return scoresWithReplies(this.db, run, benchmark)
-      .select((row) => ['completionTokens', 'value', row.fn.countAll<number>().as('samples')])
-      .groupBy(['completionTokens', 'value'])
-      .execute();
+    return this.rows(run, `lengths/${benchmark}`, async () => tallyLengths(await this.scores(run, benchmark)));
+  }
+
+  private groups<Group>(run: Run, key: string, grouping: Grouping<Group>): Promise<SampleGroups<Group>> {
+    return this.cache.get([run], key, () => readGroups(this.db, grouping), bytesOfGroups);
+  }
+
+  private rows<Row>(run: Run, key: string, compute: () => Promise<Row[]>): Promise<Row[]> {
+    return this.cache.get([run], key, compute, ({ length }) => length * BYTES_OF_A_ROW);
   }
 }

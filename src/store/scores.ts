@@ -38,6 +38,10 @@ export function isForJudge({ settings }: Run): RawBuilder<boolean> {
   return sql<boolean>`(s.outcome = 'answered' and s.value = 0 and s.kind <= ${lastKind})`;
 }
 
+/** A condition on the table `failures`. A failure no longer counts once its episode has a reply. */
+export const HAS_NO_REPLY = sql<boolean>`not exists (select 1 from replies r where (r.run_id, r.benchmark, r.task, r.repeat) =
+  (failures.run_id, failures.benchmark, failures.task, failures.repeat))`;
+
 const OWN_STATE = sql`case s.kind ${sql.join(
   Object.entries(KINDS).map(([name, kind]) => sql`when ${sql.lit(kind)} then ${sql.lit(name)}`),
   sql` `,
@@ -71,7 +75,8 @@ export function sampleScores(
   source: ScoreSource = decidingSource(run),
 ): AliasedRawBuilder<SampleScore, 'scored'> {
   return sql<SampleScore>`(
-    select s.task, s.repeat, s.outcome, s.extracted, s.reason, ${stateAndValue(run, benchmark, source)}
+    select s.task, s.repeat, s.outcome, s.extracted, s.reason, s.completion_tokens as tokens,
+      ${stateAndValue(run, benchmark, source)}
     from scores s
     where s.run_id = ${run.id} and s.benchmark = ${benchmark} and s.revision = ${run.revision}
       and s.scorer = ${source === 'judge' ? 'rule' : source}

@@ -3,6 +3,7 @@ import { type Dialect, type SqliteDatabase, SqliteDialect } from 'kysely';
 import { excerpt, messageOf } from '../core/errors.ts';
 import { createPrivately } from '../core/home-modes.ts';
 import { DamagedStore, isDamage } from './errors.ts';
+import { addTextMatch } from './text-match.ts';
 
 type Statement = ReturnType<SqliteDatabase['prepare']>;
 
@@ -39,6 +40,7 @@ export function sqliteDialect(file: string): Dialect {
   const database = new DatabaseSync(file, { timeout: 5000 });
   // With NORMAL, a commit survives the death of any process. A power cut may undo the last ones, which are then redone.
   checked(() => database.exec('pragma journal_mode = wal; pragma synchronous = normal'));
+  addTextMatch(database);
   const statements = new Map<string, Statement>();
 
   function prepare(sql: string): Statement {

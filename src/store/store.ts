@@ -14,13 +14,16 @@ import { Notes } from './notes.ts';
 import { requireNoOlderWorkers } from './older-workers.ts';
 import { ProviderBatches } from './provider-batches.ts';
 import { Results } from './results.ts';
+import { RunCache } from './run-cache.ts';
 import { Runs } from './runs.ts';
 import { Schedules } from './schedules.ts';
+import { Search } from './search.ts';
 import { Shards } from './shards.ts';
 import { SourceRows } from './source-rows.ts';
 import { sqliteDialect } from './sqlite.ts';
 import { StageResults } from './stage-results.ts';
 import type { Tables } from './tables.ts';
+import { TaskOutlines } from './task-outlines.ts';
 import { Transcripts } from './transcripts.ts';
 import { Turns } from './turns.ts';
 import { Workers } from './workers.ts';
@@ -36,7 +39,8 @@ const REPOSITORIES = {
   episodes: Episodes,
   turns: Turns,
   drafts: Drafts,
-  results: Results,
+  taskOutlines: TaskOutlines,
+  search: Search,
   transcripts: Transcripts,
   ledger: Ledger,
   providerBatches: ProviderBatches,
@@ -50,7 +54,7 @@ const REPOSITORIES = {
 
 type Repositories = { [Name in keyof typeof REPOSITORIES]: InstanceType<(typeof REPOSITORIES)[Name]> };
 
-export type Store = Repositories & { close(): Promise<void> };
+export type Store = Repositories & { results: Results; cache: RunCache; close(): Promise<void> };
 
 /** The worker of the home's supervisor, which the caller can replace if the store must be migrated. */
 export interface OwnWorker {
@@ -77,5 +81,11 @@ export async function openStore(env: ProcessEnv, findOwnWorker?: () => OwnWorker
     throw new BadInput(`Cannot use the database in AGENT0_DATABASE_URL: ${messageOf(error) || 'no connection'}.`);
   }
   const repositories = Object.entries(REPOSITORIES).map(([name, Repository]) => [name, new Repository(db)]);
-  return { ...(Object.fromEntries(repositories) as Repositories), close: () => db.destroy() };
+  const cache = new RunCache();
+  return {
+    ...(Object.fromEntries(repositories) as Repositories),
+    results: new Results(db, cache),
+    cache,
+    close: () => db.destroy(),
+  };
 }

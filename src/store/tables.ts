@@ -20,6 +20,17 @@ export interface Tables {
   format: { version: number };
   datasets: { hash: string; name: string; fileSha256: string; taskCount: number };
   tasks: Pick<Task, 'id' | 'question' | 'answer'> & { dataset: string; rank: number; position: number; metadata: Json };
+  /** A batch of tasks, without their texts. `labels` pairs each set of labels with the ranks that have it. */
+  taskOutlines: {
+    dataset: string;
+    batch: string;
+    mostTurns: number;
+    hasImages: Flag;
+    expectsCalls: Flag;
+    labels: Json;
+    ranks: Json;
+    ids: Json;
+  };
   sandboxHosts: SandboxHost & { seenAt: number };
   sourceRows: { dataset: string; file: string; position: number; json: Json };
   folders: { hash: string; files: Json };
@@ -55,6 +66,8 @@ export interface Tables {
     revision: Generated<number>;
     saved: Generated<number>;
     turns: Generated<number>;
+    /** Counts the writes of scores, judgements and failures, so that a reader can tell that there was one. */
+    changes: Generated<number>;
     requests: Generated<number>;
     promptTokens: Generated<number>;
     completionTokens: Generated<number>;
@@ -119,7 +132,9 @@ export interface Tables {
     scorer: 'rule' | 'standard' | 'official' | `other:${string}`;
     /** The scorer's version. */
     grader: string;
+    /** These two are the reply's. They are copied so that no total has to read the replies. */
     outcome: Outcome;
+    completionTokens: number;
     /** One of `KINDS` in scores.ts. */
     kind: number;
     /** 0 unless the kind is `scored`. */

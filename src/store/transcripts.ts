@@ -1,7 +1,7 @@
 import type { StoredReply } from './episodes.ts';
 import { inRange, Repository, type TaskRange } from './repository.ts';
 import type { Run } from './runs.ts';
-import { type SampleScore, sampleScores, type ScoreSource } from './scores.ts';
+import { HAS_NO_REPLY, type SampleScore, sampleScores, type ScoreSource } from './scores.ts';
 import type { Tables } from './tables.ts';
 
 const USAGE_COLUMNS = ['promptTokens', 'completionTokens', 'latencyMs', 'costUsd', 'toolCalls'] as const;
@@ -12,6 +12,21 @@ export type TaskUsage = Pick<StoredReply, 'task' | (typeof USAGE_COLUMNS)[number
 export class Transcripts extends Repository {
   replies(run: Run, range: TaskRange): Promise<StoredReply[]> {
     return this.db.selectFrom('replies').selectAll().where(inRange(run.id, range)).execute();
+  }
+
+  /** As much of each reply as says which kind of sample it is. */
+  outcomes(run: Run, range: TaskRange): Promise<Pick<StoredReply, 'task' | 'repeat' | 'outcome'>[]> {
+    return this.db.selectFrom('replies').select(['task', 'repeat', 'outcome']).where(inRange(run.id, range)).execute();
+  }
+
+  /** The episodes whose calls failed and that have had no reply since. */
+  errored(run: Run, range: TaskRange): Promise<Pick<StoredReply, 'task' | 'repeat'>[]> {
+    return this.db
+      .selectFrom('failures')
+      .select(['task', 'repeat'])
+      .where(inRange(run.id, range))
+      .where(HAS_NO_REPLY)
+      .execute();
   }
 
   failures(run: Run, range: TaskRange): Promise<Tables['failures'][]> {

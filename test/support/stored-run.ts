@@ -136,6 +136,7 @@ export async function storeRun(
           revision: 0,
           grader: GRADER_VERSION,
           outcome,
+          completionTokens: tokens,
           extracted,
           reason,
           value: correct ? 1 : 0,

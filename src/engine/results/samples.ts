@@ -1,7 +1,5 @@
 import { imagesOf } from '../../core/images.ts';
-import type { Image, Message, Outcome } from '../../core/types/model.ts';
-import type { Cause, SampleKind } from '../../core/types/samples.ts';
-import type { ScoreState } from '../../core/types/score.ts';
+import type { Image, Message } from '../../core/types/model.ts';
 import type { BenchmarkSettings } from '../../core/types/settings.ts';
 import type { ToolResult } from '../../core/types/turn.ts';
 import { mockField } from '../../models/mock/label.ts';
@@ -10,10 +8,12 @@ import type { StoredTask } from '../../store/datasets.ts';
 import type { StoredReply } from '../../store/episodes.ts';
 import type { TaskRange } from '../../store/repository.ts';
 import type { Run } from '../../store/runs.ts';
-import type { SampleScore } from '../../store/scores.ts';
 import type { Store } from '../../store/store.ts';
 import type { StoredTurn } from '../../store/turns.ts';
+import { type Filter, FILTERS, type Verdict, verdictOf } from './kinds.ts';
 import { pagesOf } from './pages.ts';
+
+export { causeOf, type Filter, FILTER_NAMES, FILTERS, kindsOf } from './kinds.ts';
 
 export interface SampleTurn {
   /** Set for a turn of the simulated user, with what its call used. */
@@ -37,7 +37,7 @@ export interface OtherScore {
 }
 
 /** One episode with its task and every score of it: a row of an export. */
-export interface Sample {
+export interface Sample extends Verdict {
   benchmark: string;
   taskId: string;
   repeat: number;
@@ -50,36 +50,19 @@ export interface Sample {
   /** What is graded. With a tool, that is the model's words outside its programs. */
   response: string | null;
   reasoning: string | null;
-  outcome: Outcome | 'errored';
   /** Why the call or the scorer failed, or the endpoint's explanation of an overflow or a refusal. */
   error: string | null;
-  extracted: string | null;
-  /** Null until the sample has a reply and the scorer has read it. */
-  scoreState: ScoreState | null;
-  /** What the run's score counts, from 0 to 1. Null if it leaves the sample out. */
-  value: number | null;
-  /** Whether `value` is 1. */
-  correct: boolean | null;
-  /** The value from the benchmark's scorer, ignoring the judge. */
-  ruleValue: number | null;
-  ruleCorrect: boolean | null;
   reason: string | null;
   standardExtracted: string | null;
-  standardCorrect: boolean | null;
   officialExtracted: string | null;
-  officialCorrect: boolean | null;
   /** By the run's scorers after the first, under their names. */
   otherScores?: Record<string, OtherScore>;
-  judgeAsked: boolean;
   judgeCorrect: boolean | null;
   judgeExplanation: string | null;
   promptTokens: number | null;
   completionTokens: number | null;
   latencyMs: number | null;
   costUsd: number | null;
-  /** Null without a tool. */
-  toolCalls: number | null;
-  toolErrors: number | null;
   turns: SampleTurn[] | null;
   mock?: true;
 }
@@ -90,46 +73,6 @@ export interface StoredSample {
   task: StoredTask;
   reply: StoredReply | undefined;
   turns: StoredTurn[];
-}
-
-export const FILTERS = {
-  right: ({ correct }) => correct === true,
-  wrong: ({ correct }) => correct === false,
-  partial: ({ value }) => value !== null && !Number.isInteger(value),
-  truncated: ({ outcome }) => outcome === 'truncated',
-  'no-answer': ({ outcome, ruleCorrect, extracted }) =>
-    outcome === 'answered' && ruleCorrect !== null && extracted === null,
-  refused: ({ outcome }) => outcome === 'refused',
-  crashed: ({ outcome }) => outcome === 'crashed',
-  overflow: ({ outcome }) => outcome === 'overflow',
-  errored: ({ outcome, scoreState }) => outcome === 'errored' || scoreState === 'errored',
-  unscored: ({ scoreState }) => scoreState === 'unscored',
-  pending: ({ outcome, scoreState }) =>
-    outcome !== 'errored' && (scoreState === null || scoreState === 'judge-waiting'),
-  'used-tool': ({ toolCalls }) => Boolean(toolCalls),
-  'tool-error': ({ toolErrors }) => Boolean(toolErrors),
-  'graders-differ': ({ ruleCorrect, standardCorrect, officialCorrect }) =>
-    ruleCorrect !== null && (standardCorrect ?? officialCorrect) === !ruleCorrect,
-  'judge-differs': ({ judgeAsked, ruleValue, value }) => judgeAsked && ruleValue !== null && (value ?? 0) > ruleValue,
-  'judge-errored': ({ scoreState }) => scoreState === 'judge-errored',
-} satisfies Record<SampleKind, (sample: Sample) => boolean>;
-
-export type Filter = keyof typeof FILTERS;
-
-export const FILTER_NAMES = Object.keys(FILTERS) as Filter[];
-
-export function kindsOf(sample: Sample): SampleKind[] {
-  return FILTER_NAMES.filter((name) => FILTERS[name](sample));
-}
-
-/** Null for a sample that is right, or that has no score and no fault. */
-export function causeOf(sample: Sample): Cause | null {
-  const { outcome, scoreState, correct } = sample;
-  if (outcome === 'errored') return 'errored';
-  if (scoreState === 'errored' || scoreState === 'judge-errored') return 'scorer-failed';
-  if (correct !== false) return null;
-  if (outcome !== 'answered') return outcome;
-  return FILTERS['no-answer'](sample) ? 'no-answer' : 'wrong';
 }
 
 function toSampleTurn(turn: StoredTurn, task: StoredTask): SampleTurn {
@@ -143,15 +86,6 @@ const keyOf = ({ task, repeat }: { task: number; repeat: number }): string => `$
 
 function byEpisode<Row extends { task: number; repeat: number }>(rows: Row[]): Map<string, Row> {
   return new Map(rows.map((row) => [keyOf(row), row]));
-}
-
-function isCorrect(score: SampleScore | undefined): boolean | null {
-  return !score || score.value === null ? null : score.value === 1;
-}
-
-/** A task with assertions is undecided only once its verifier has passed it, so that is no 0 for a judge to overrule. */
-function asVerified({ assertions }: StoredTask, score: SampleScore | undefined): SampleScore | undefined {
-  return assertions && score?.state === 'undecided' ? { ...score, value: 1 } : score;
 }
 
 export async function* readPage(
@@ -191,10 +125,9 @@ export async function* readPage(
       const key = keyOf({ task: task.rank, repeat });
       const [reply, failure] = [replies.get(key), failures.get(key)];
       if (!reply && !failure) continue;
-      const [own, standard, official] = [asVerified(task, ownScores.get(key)), standards.get(key), officials.get(key)];
-      const score = scores.get(key);
-      const correct = isCorrect(score);
-      const judgeAsked = score?.state === 'judged' || score?.state === 'judge-errored';
+      const [score, own, standard, official] = [scores, ownScores, standards, officials].map((all) => all.get(key));
+      const [tools, hasAssertions] = [hasTurns ? reply : undefined, Boolean(task.assertions)];
+      const verdict = verdictOf({ outcome: reply?.outcome, score, own, standard, official, tools, hasAssertions });
       const sample: Sample = {
         benchmark: benchmark.name,
         taskId: task.id,
@@ -206,29 +139,18 @@ export async function* readPage(
         gold: task.answer,
         response: reply?.content ?? null,
         reasoning: reply?.reasoning ?? null,
-        outcome: reply?.outcome ?? 'errored',
+        ...verdict,
         error: score?.state === 'errored' ? score.reason : reply ? reply.detail : failure!.message,
-        extracted: own?.extracted ?? null,
-        scoreState: score?.state ?? null,
-        value: score?.value ?? null,
-        correct,
-        ruleValue: own?.value ?? null,
-        ruleCorrect: isCorrect(own),
         reason: own?.reason ?? null,
         standardExtracted: standard?.extracted ?? null,
-        standardCorrect: isCorrect(standard),
         officialExtracted: official?.extracted ?? null,
-        officialCorrect: isCorrect(official),
         ...(others.length > 0 && { otherScores: otherScoresOf(key) }),
-        judgeAsked,
-        judgeCorrect: run.settings.judge ? correct : null,
-        judgeExplanation: (judgeAsked && judgements.get(key)?.explanation) || null,
+        judgeCorrect: run.settings.judge ? verdict.correct : null,
+        judgeExplanation: (verdict.judgeAsked && judgements.get(key)?.explanation) || null,
         promptTokens: reply?.promptTokens ?? null,
         completionTokens: reply?.completionTokens ?? null,
         latencyMs: reply?.latencyMs ?? null,
         costUsd: reply?.costUsd ?? null,
-        toolCalls: hasTurns ? (reply?.toolCalls ?? null) : null,
-        toolErrors: hasTurns ? (reply?.toolErrors ?? null) : null,
         turns: hasTurns || task.userTurns?.[1] ? (turns.get(key) ?? []).map((turn) => toSampleTurn(turn, task)) : null,
         ...mockField(run.settings),
       };

@@ -13,10 +13,11 @@ import { estimateHarmonicMean } from '../../stats/harmonic.ts';
 import { averageOf, type Estimate, estimateMean } from '../../stats/interval.ts';
 import { estimatePass, passAll, passAny, triesUpTo } from '../../stats/repeats.ts';
 import { sumOf } from '../../stats/sums.ts';
-import type { Count, CountedTally, ToolTally } from '../../store/results.ts';
+import type { ToolTally } from '../../store/results.ts';
 import type { Run } from '../../store/runs.ts';
 import { decidingSource, type ScoreSource } from '../../store/scores.ts';
 import type { Store } from '../../store/store.ts';
+import type { Count, CountedTally } from '../../store/tallies.ts';
 import { labelResultsOf } from './labels.ts';
 import { solvedWithoutModel } from './model-use.ts';
 
@@ -134,7 +135,7 @@ async function resultOf(store: Store, run: Run, benchmark: BenchmarkSettings): P
     ...(await labelResultsOf(store, run, benchmark, benchmark, decidingSource(run))),
     ...(await otherScores(store, run, benchmark, headline)),
   };
-  if (agent !== 'direct') result.tool = toolResults(await store.results.toolUse(run.id, name));
+  if (agent !== 'direct') result.tool = toolResults(await store.results.toolUse(run, name));
   if (!scorer) return result;
 
   if (count('partial') > 0) result.partial = count('partial');

@@ -77,7 +77,7 @@ export async function scoreShard(
     const scores = await Promise.all(
       replies.map((reply) => scoreReply(benchmark, tasks[reply.task - range.firstTask]!, reply, sandbox)),
     );
-    for (const [index, { task, repeat, outcome }] of replies.entries()) {
+    for (const [index, { task, repeat, outcome, completionTokens }] of replies.entries()) {
       if (signal?.aborted && [...scores[index]!.values()].some(({ kind }) => kind === 'errored')) continue;
       for (const [scorer, score] of scores[index]!) {
         rows.push({
@@ -88,6 +88,7 @@ export async function scoreShard(
           task,
           repeat,
           outcome,
+          completionTokens,
           scorer,
           ...scoreColumns(score),
         });

@@ -1,5 +1,7 @@
+import type { StoredTask } from '../datasets.ts';
 import { updateRows } from '../repository.ts';
 import type { Database } from '../tables.ts';
+import { TaskOutlines } from '../task-outlines.ts';
 
 const PAGE = 500;
 
@@ -24,17 +26,20 @@ function typed(metadata: string): string {
 /** Format 1 kept a task's optional fields as one map of strings, some of which were JSON. Hashes do not change. */
 export async function typeTasks(db: Database): Promise<void> {
   for (const { dataset } of await db.selectFrom('tasks').select('dataset').distinct().execute()) {
-    const tasks = db.selectFrom('tasks').select(['rank', 'metadata']).where('dataset', '=', dataset);
+    const tasks = db.selectFrom('tasks').select(['rank', 'id', 'metadata']).where('dataset', '=', dataset);
     for (let last: number | undefined = -1; last !== undefined;) {
-      const page: { rank: number; metadata: string }[] = await tasks
+      const page: { rank: number; id: string; metadata: string }[] = await tasks
         .where('rank', '>', last)
         .orderBy('rank')
         .limit(PAGE)
         .execute();
-      for (const { rank, metadata: before } of page) {
+      const outlined: StoredTask[] = [];
+      for (const { rank, id, metadata: before } of page) {
         const metadata = typed(before);
         if (metadata !== before) await updateRows(db, 'tasks', { dataset, rank }, { metadata });
+        outlined.push({ ...(JSON.parse(metadata) as StoredTask), rank, id });
       }
+      if (page.length > 0) await new TaskOutlines(db).add(dataset, outlined);
       last = page.at(-1)?.rank;
     }
   }
