@@ -1,17 +1,14 @@
 // @module-tag long
 // `agent0 train` with nothing scripted: a tiny model with random weights, the real sampler, sandbox and trainer.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { shuffledRanks } from '../src/benchmarks/common/import.ts';
 import { PACKAGE_ROOT } from '../src/core/process-env.ts';
 import type { Sample } from '../src/engine/results/samples.ts';
-import { runInWorkspace, verifyReply } from '../src/engine/rollout/turn-environment.ts';
-import { planTraining } from '../src/jobs/train/plan.ts';
 import type { TrainingSummary } from '../src/jobs/train/result-types.ts';
 import { pythonEnvironment } from '../src/models/local-models.ts';
-import { openStore } from '../src/store/store.ts';
 import { storedInputs } from './support/checkpoint.ts';
 import { Installation } from './support/installation.ts';
 
@@ -87,29 +84,6 @@ describe.skipIf(!python)('training a tiny model (needs `npm run test:python` onc
     expect(run.steps[1]).toMatchObject({ errored, leftOut: errored });
     expect(run.steps[1]!.reward).toBeCloseTo(values.reduce((sum, value) => sum + value) / values.length, 9);
     expect((await storedInputs(run.final.checkpoint!)).rows).toHaveLength(samples.length - errored);
-  });
-
-  it("runs an environment's programs in its workspace, whose test gives the reward", async () => {
-    mkdirSync(join(agent0.folder, 'shop'));
-    agent0.write('shop/environment.yaml', 'test: test "$(cat stock)" = 6');
-    agent0.writeJsonl(
-      'shop/tasks.jsonl',
-      ROWS.map(({ question }) => ({ question, workspace: { stock: '5' } })),
-    );
-    const env = { AGENT0_HOME: agent0.folder };
-    const store = await openStore(env);
-    const input = { config: 'miniature', benchmark: join(agent0.folder, 'shop') };
-    const benchmark = (await planTraining(input, { store, env, stored: undefined })).jobData.sets.training;
-    const task = (await store.datasets.tasks(benchmark.dataset, 0, 1))[0]!;
-    const code = "count = int(open('stock').read()) + 1\nopen('stock', 'w').write(str(count))\nprint(count)";
-    const fresh = { store, benchmark, task, signal: new AbortController().signal, turns: [] };
-    const later = { ...fresh, turns: [{ calls: [{ code }] }] };
-    expect((await runInWorkspace(later, code)).output.trim()).toBe('7');
-    const reply = { outcome: 'answered', content: 'Done' } as const;
-    expect([(await verifyReply(fresh, reply))!.correct, (await verifyReply(later, reply))!.correct]).toEqual([
-      false,
-      true,
-    ]);
   });
 
   it('gives its greedy score again under `eval`, and exports its weights and curves', async () => {

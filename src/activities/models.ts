@@ -17,6 +17,7 @@ import { Round } from '../engine/rollout/round.ts';
 import { scriptedCalls } from '../engine/rollout/scripted-calls.ts';
 import type { ShardCalls } from '../engine/rollout/shard-calls.ts';
 import { rolesOf, type Target, targetOf } from '../engine/rollout/target.ts';
+import { tokenCalls } from '../engine/rollout/token-calls.ts';
 import { INTERRUPTED } from '../engine/runs/liveness.ts';
 import { shutdownAlert } from '../engine/schedules/shutdown-alert.ts';
 import { holdsPaidWork, settingsOf } from '../engine/settings/settings.ts';
@@ -36,9 +37,10 @@ const FREE_DEATHS_OF_A_BATCH = 5;
 function callsFor(caller: Caller, shard: Shard): ShardCalls {
   const { run, target } = caller.options;
   if (target.role === 'judge') return judgeCalls(caller, shard);
-  if (settingsOf(run.settings, shard.benchmark).mostTurns) return scriptedCalls(caller, shard);
   const agent = agentOf(run.settings);
-  return agent.kind === 'hosted' ? harnessCalls(caller, shard, agent) : answerCalls(caller, shard, agent);
+  if (agent.kind === 'hosted') return harnessCalls(caller, shard, agent);
+  const { mostTurns, environment } = settingsOf(run.settings, shard.benchmark);
+  return (mostTurns ? scriptedCalls : environment ? tokenCalls : answerCalls)(caller, shard, agent);
 }
 
 export type ModelActivities = ReturnType<typeof createModelActivities>;
@@ -180,7 +182,7 @@ export function createModelActivities(store: Store, models: ModelAccess, presenc
         }
         reporter.watch(() => ({ waitingFor: governor.waitingFor ?? `the ${role}'s reply to a test request` }));
         if (role === 'model' && run.limits.batch) await requireBatchRoutes(caller);
-        await preflight(caller, acceptModelChange);
+        if (!caller.options.target.training) await preflight(caller, acceptModelChange);
         if (user) {
           reporter.watch(() => ({
             waitingFor: user.options.governor.waitingFor ?? "the user's reply to a test request",

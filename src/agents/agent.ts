@@ -24,6 +24,8 @@ export interface EpisodeSoFar {
   task: Task;
   repeat: number;
   turns: Turn[];
+  /** An environment's, for a prompt that has to list them. */
+  tools?: ToolDefinition[];
 }
 
 export type Tokenize = (input: string | Message[]) => Promise<number[]>;

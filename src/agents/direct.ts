@@ -50,7 +50,14 @@ export function directAgent(settings: RunSettings): TurnAgent {
     mostTurns: 1,
     savesTurns: false,
     toolFormat: settings.benchmarks.some(({ expectsCalls }) => expectsCalls) ? 'native' : undefined,
-    request: ({ benchmark, task, repeat }) => directRequest(settings, benchmark, task, repeat),
+    request: ({ benchmark, task, repeat, turns }) =>
+      directRequest(
+        settings,
+        benchmark,
+        task,
+        repeat,
+        turns.map(({ text }) => text),
+      ),
     read: ({ content }) => ({ text: content, calls: [] }),
   };
 }

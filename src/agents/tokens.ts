@@ -4,9 +4,9 @@ import type { ChatFormat, RunSettings } from '../core/types/settings.ts';
 import type { Move, ToolSettings, Turn } from '../core/types/turn.ts';
 import { seedOf } from '../stats/seeds.ts';
 import type { TurnAgent } from './agent.ts';
-import { renderMessages } from './direct.ts';
 import { endsInReasoning, readFencedReply } from './fenced.ts';
 import { afterOutputFence, OUTPUT_FENCE, OUTPUT_FENCES, readFences } from './fences.ts';
+import { asPlainText, messagesInTokens, outputOf, repliesIn } from './token-prompt.ts';
 import { loopTraits } from './tool.ts';
 
 function idsOf(turns: Turn[]): number[] {
@@ -41,20 +41,24 @@ function withoutStop(reply: Reply, stops: string[]): Reply {
   return lengths.length > 0 ? { ...reply, content: reply.content.slice(0, -Math.max(...lengths)) } : reply;
 }
 
-/** The fenced loop in token ids. Nothing that was sampled is encoded again, so the trainer sees the very same ids. */
+/**
+ * The fenced loop in token ids. Nothing of a reply is encoded again, so the trainer sees the very ids that were sampled.
+ * In a conversation each reply is a sequence of its own, since a chat template may rewrite the earlier ones.
+ */
 export function tokenAgent(settings: RunSettings, format: ChatFormat): TurnAgent {
   const { model, tool } = settings;
   return {
     ...loopTraits(tool),
-    async request({ benchmark, task, repeat, turns }, tokenize): Promise<ModelRequest> {
+    async request(episode, tokenize): Promise<ModelRequest> {
+      const { benchmark, task, repeat } = episode;
+      const turns = repliesIn(episode.turns).at(-1)!;
       const stop = [...(tool ? OUTPUT_FENCES : []), ...benchmark.stop, ...(format.stop ?? [])];
-      const messages = renderMessages(settings, benchmark, task);
-      const prompt = format.chatTemplate ? messages : messages.map(({ content }) => content).join('\n\n');
+      const messages = messagesInTokens(settings, episode);
+      const prompt = format.chatTemplate ? messages : asPlainText(messages);
       const last = turns.at(-1);
-      const output =
-        last && (last.tokens!.openedOutput ? '' : `\n${OUTPUT_FENCE}`) + afterOutputFence(last.results![0]!.output);
+      const output = last && (last.tokens!.openedOutput ? '' : `\n${OUTPUT_FENCE}`) + afterOutputFence(outputOf(last));
       const tokenIds = [...idsOf(turns), ...(await tokenize(output ?? prompt))];
-      const seed = seedOf(benchmark.sampling.seed ?? 0, task.id, repeat, turns.length);
+      const seed = seedOf(benchmark.sampling.seed ?? 0, task.id, repeat, episode.turns.length);
       return {
         model,
         prompt: { kind: 'text', text: '', stop, tokenIds, stopTokenIds: format.stopTokenIds },
@@ -62,7 +66,8 @@ export function tokenAgent(settings: RunSettings, format: ChatFormat): TurnAgent
       };
     },
 
-    read(sampled, turns, { prompt, sampling }): Move {
+    read(sampled, soFar, { prompt, sampling }): Move {
+      const turns = repliesIn(soFar).at(-1)!;
       const stops = (stopsOf(prompt, sampling) ?? []).filter((stop) => !(tool && OUTPUT_FENCES.includes(stop)));
       const reply = withoutStop(sampled, stops);
       const move = moveOf(reply, turns, tool);

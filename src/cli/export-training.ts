@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { BadInput } from '../core/errors.ts';
 import { requireWritable } from '../core/output-files.ts';
 import { PROTOCOL_FILE } from '../engine/settings/trained-protocol.ts';
+import { TRAINED_TASKS_FILE } from '../engine/settings/trained-tasks.ts';
 import { jobOf } from '../jobs/list.ts';
 import { policyIn } from '../models/training/policy.ts';
 import { type Installation, requireRun } from '../runtime/client/installation.ts';
@@ -39,8 +40,8 @@ async function exportModel(installation: Installation, source: string, folder: s
   note(`Writing ${checkpoint} as whole weights in bfloat16.`);
   try {
     const exported = await training.exportModel(policyIn(checkpoint), folder, new AbortController().signal);
-    const protocol = join(checkpoint, PROTOCOL_FILE);
-    if (existsSync(protocol)) copyFileSync(protocol, join(folder, PROTOCOL_FILE));
+    for (const file of [PROTOCOL_FILE, TRAINED_TASKS_FILE])
+      if (existsSync(join(checkpoint, file))) copyFileSync(join(checkpoint, file), join(folder, file));
     return { checkpoint, ...exported };
   } finally {
     training.stopAll();

@@ -9,8 +9,8 @@ import type { TimedResult } from './environment.ts';
 export const MOST_OUTPUT_CHARACTERS = 30_000;
 
 /** Both ends are kept: a file's header is at the start, and an error at the end. */
-export function shortened(output: string): string {
-  const [half, omitted] = [MOST_OUTPUT_CHARACTERS / 2, output.length - MOST_OUTPUT_CHARACTERS];
+export function shortened(output: string, most = MOST_OUTPUT_CHARACTERS): string {
+  const [half, omitted] = [most / 2, output.length - most];
   if (omitted <= 0) return output;
   return `${output.slice(0, half)}\n[… ${omitted} characters left out …]\n${output.slice(-half)}`.toWellFormed();
 }

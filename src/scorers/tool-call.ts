@@ -72,7 +72,7 @@ const expectedOf = (task: GradedTask): ExpectedCall[] | undefined =>
   task.expectedCalls ?? parseExpectedCalls(task.answer);
 
 /** The whole reply, or else its `<tool_call>` elements, its one code fence or its marked answer. */
-function callsWrittenIn(output: string): ExpectedCall[] | undefined {
+export function callsWrittenIn(output: string): ExpectedCall[] | undefined {
   const text = wholeReply(output);
   const inside = (pattern: RegExp): string[] => [...text.matchAll(pattern)].map(([, content]) => content!);
   const [tagged, fenced] = [inside(/<tool_call>([^<]*)<\/tool_call>/g), inside(/```\w*\n([^`]*)```/g)];

@@ -4,7 +4,7 @@ import { messagesOf } from '../messages.ts';
 
 /** Whether the environment ran a tool call that the model itself made in this turn. */
 function callsATool({ calls, results }: Turn): boolean {
-  return calls.some(({ native }, index) => !native!.id.startsWith('harness_') && results![index]!.status !== 'kept');
+  return calls.some(({ native }, index) => !native?.id.startsWith('harness_') && results![index]!.status !== 'kept');
 }
 
 /**

@@ -68,6 +68,10 @@ export function hasTest<Benchmark extends { environment?: EnvironmentSettings }>
   return benchmark.environment?.kind === 'workspace' && benchmark.environment.test !== null;
 }
 
+export function hasShell({ environment }: { environment?: EnvironmentSettings }): boolean {
+  return environment?.kind === 'workspace' && environment.tools.includes('shell');
+}
+
 export const SHELL_ONLY: WorkspaceSettings<never> = {
   kind: 'workspace',
   tools: ['shell'],

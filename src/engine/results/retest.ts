@@ -34,8 +34,9 @@ async function runCommandsAgain(store: Store, key: EpisodeKey, state: Environmen
   const turns = await store.turns.all(key.runId, { benchmark: key.benchmark, firstTask: key.task, taskCount: 1 });
   for (const { calls, results } of turns.filter(({ repeat }) => repeat === key.repeat)) {
     for (const [index, { status }] of results!.entries()) {
-      const call = calls[index]!.native!.function;
-      if (status === 'kept' || call.name === SEND_MESSAGE || (await state.call(call)).status === status) continue;
+      const call = calls[index]!.native?.function;
+      if (!call || status === 'kept' || call.name === SEND_MESSAGE || (await state.call(call)).status === status)
+        continue;
       throw new BadInput(
         `A workspace of ${key.benchmark} was not kept, and its commands now end otherwise, so the new test cannot score it. Use a new run id.`,
       );

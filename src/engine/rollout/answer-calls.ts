@@ -1,18 +1,15 @@
 import type { TurnAgent } from '../../agents/agent.ts';
 import type { Shard } from '../../core/types/run.ts';
 import { asksForCalls } from '../../datasets/calls.ts';
-import { environmentScorer } from '../../scorers/registry.ts';
 import { settingsOf } from '../settings/settings.ts';
 import type { Caller } from './caller.ts';
-import { environmentFault } from './environment-fault.ts';
 import { replyRow, turnRows, withCalls } from './episode-rows.ts';
 import { type ShardCalls, unfinishedEpisodes } from './shard-calls.ts';
 import { tokenizerOf } from './tokenizer.ts';
-import { verifyReply } from './turn-environment.ts';
 
 /** Gets the model's next turn in each of a shard's episodes that is neither over nor waiting for a program. */
 export function answerCalls(caller: Caller, shard: Shard, agent: TurnAgent): ShardCalls {
-  const { store, run, stop } = caller.options;
+  const { store, run } = caller.options;
   const benchmark = settingsOf(run.settings, shard.benchmark);
   const tokenize = tokenizerOf(caller);
   const hasTool = run.settings.tool !== null;
@@ -30,15 +27,7 @@ export function answerCalls(caller: Caller, shard: Shard, agent: TurnAgent): Sha
         const rows = agent.savesTurns
           ? turnRows(key, turns, agent.read(received.reply, turns, request), received, hasTool)
           : { reply: replyRow(key, received) };
-        if (rows.reply && asksForCalls(task)) rows.reply = withCalls(rows.reply, received);
-        if (rows.reply && benchmark.scorer === environmentScorer.id) {
-          try {
-            const verification = await verifyReply({ store, benchmark, task, turns, signal: stop.signal }, rows.reply);
-            rows.reply.verification = verification && JSON.stringify(verification);
-          } catch (error) {
-            return environmentFault(store, run, benchmark.name, error);
-          }
-        }
+        if (rows.reply && asksForCalls(task)) rows.reply = withCalls(rows.reply, received, run.settings);
         await store.episodes.save({ ...rows, charge: received.charge });
         return undefined;
       },

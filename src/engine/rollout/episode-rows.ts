@@ -2,8 +2,10 @@ import { proseOf } from '../../agents/fences.ts';
 import type { Played } from '../../agents/harness/host.ts';
 import type { Verification } from '../../core/types/environment.ts';
 import type { Price } from '../../core/types/model.ts';
+import type { RunSettings } from '../../core/types/settings.ts';
 import type { Move } from '../../core/types/turn.ts';
 import { formatMadeCalls } from '../../datasets/calls.ts';
+import { callsWrittenIn } from '../../scorers/tool-call.ts';
 import { sumOf } from '../../stats/sums.ts';
 import type { Received, StoredReply } from '../../store/episodes.ts';
 import type { EpisodeKey } from '../../store/tables.ts';
@@ -39,7 +41,15 @@ export function replyRow(key: EpisodeKey, { reply, charge, latencyMs, receivedAt
 }
 
 /** For a task that is to call tools. The calls are added to the text too, which is what people and judges read. */
-export function withCalls(row: StoredReply, { reply }: Received): StoredReply {
+export function withCalls(row: StoredReply, { reply }: Received, { training }: RunSettings): StoredReply {
+  // In token ids the calls are the text.
+  if (training) {
+    const written = (callsWrittenIn(row.content) ?? []).map((call) => ({
+      ...call,
+      arguments: JSON.stringify(call.arguments),
+    }));
+    return { ...row, functionCalls: JSON.stringify(written), toolCalls: written.length };
+  }
   const calls = (reply.functionCalls ?? []).map(({ function: { name, arguments: given } }) => ({
     name,
     arguments: given,

@@ -1,11 +1,8 @@
 import { type HostedAgent, NoFairTry, PlayAgain } from '../../agents/agent.ts';
 import { playConversation } from '../../agents/conversation/play.ts';
-import { SimulatedUser } from '../../agents/conversation/simulated-user.ts';
-import { userOpens } from '../../agents/conversation/user-prompt.ts';
 import { directRequest, renderMessages } from '../../agents/direct.ts';
 import { commandIgnoresReplies, ignoresReplies } from '../../agents/harness/blank-replay.ts';
 import { type HostOptions, type Played, playEpisode } from '../../agents/harness/host.ts';
-import { askedIn } from '../../agents/prompt.ts';
 import type { Fault } from '../../core/types/model.ts';
 import type { Shard } from '../../core/types/run.ts';
 import type { Files } from '../../core/types/sandbox.ts';
@@ -13,16 +10,16 @@ import type { EnvironmentState } from '../../environments/environment.ts';
 import { environmentOf } from '../../environments/registry.ts';
 import { setupOf } from '../../environments/workspace/open.ts';
 import { saveDetails } from '../../store/file-quotes.ts';
-import type { EpisodeRows } from '../../store/workspaces.ts';
 import { settingsOf } from '../settings/settings.ts';
 import type { Caller } from './caller.ts';
 import { CallFailed, SavedReplies } from './drafts.ts';
 import { environmentFault } from './environment-fault.ts';
-import { playedRows, withVerification } from './episode-rows.ts';
+import { playedRows } from './episode-rows.ts';
 import { messagesWithImages } from './load-images.ts';
 import { type Ask, type Episode, type ShardCalls, unfinishedEpisodes } from './shard-calls.ts';
 import { toolSupportCheck } from './tool-check.ts';
-import { userCalls } from './user-calls.ts';
+import { simulatedUserOf } from './user-calls.ts';
+import { playAndVerify } from './verified-episode.ts';
 
 const GIVES_UP =
   'the agent gave up on a call that had to wait, and did no better when started again on its saved replies. Raise its timeout';
@@ -65,7 +62,7 @@ export function harnessCalls(caller: Caller, shard: Shard, agent: HostedAgent): 
   }
 
   async function host(episode: Episode, state: EnvironmentState, { saved, ask, askUser }: Asking): Promise<Played> {
-    const { key, task } = episode;
+    const { key } = episode;
     const budget = { ...agent.budget, steps: Math.min(agent.budget.steps, benchmark.maxSteps ?? Infinity) };
     const options = {
       ...(await optionsFor(episode)),
@@ -74,11 +71,8 @@ export function harnessCalls(caller: Caller, shard: Shard, agent: HostedAgent): 
       ask: saved.asker(store, key, ask),
       warn,
     };
-    const { user: script } = benchmark;
-    if (!script) return playEpisode(options);
-    const opening = userOpens(script, task) ? [] : askedIn(benchmark, task);
-    const user = new SimulatedUser(script, task, opening, userCalls(caller, key, script, saved, askUser));
-    return playConversation(options, user, playEpisode);
+    const user = simulatedUserOf(caller, benchmark, episode, saved, askUser);
+    return user ? playConversation(options, user, playEpisode) : playEpisode(options);
   }
 
   /** Playing a command again takes seconds, so that is done only for a search's candidates. */
@@ -99,33 +93,15 @@ export function harnessCalls(caller: Caller, shard: Shard, agent: HostedAgent): 
     throw new NoFairTry(`the agent does not start in the task's image. ${details}`);
   }
 
-  /** If an episode's test gives no result, its workspace is kept, so that only the test has to run again. */
-  async function play(episode: Episode, asking: Asking): Promise<void> {
-    const { key, task } = episode;
-    const finish = (rows: EpisodeRows, snapshot?: string | null): Promise<void> =>
-      caller.keep(() => store.drafts.finish(rows, snapshot));
-    const kept = await store.workspaces.find(key);
-    const state = await environment.open(task, stop.signal, kept?.unverified ? kept.snapshot : undefined);
-    try {
-      if (kept?.unverified) {
-        const { snapshot, unverified } = kept;
-        return await finish(withVerification(unverified, await state.verify(unverified.reply.content, [])), snapshot);
-      }
+  function play(episode: Episode, asking: Asking): Promise<void> {
+    return playAndVerify(caller, environment, episode, async (state) => {
       const played = await host(episode, state, asking);
       await requireStartedInImage(episode, played);
       if (played.missedTools) await warn('agent/tools', MISSED_TOOLS);
-      const rows = playedRows(key, played, run.limits.price);
-      if (played.verification) return await finish(rows);
-      if (await didWithoutReplies(episode, state, played)) rows.reply.repliesIgnored = 1;
-      const snapshot = await state.snapshot();
-      const verification = await state.verify(played.answer, played.exchanged).catch(async (error: unknown) => {
-        if (snapshot) await store.workspaces.keep(key, { snapshot, unverified: rows });
-        throw error;
-      });
-      await finish(withVerification(rows, verification), snapshot);
-    } finally {
-      await state.close();
-    }
+      const rows = playedRows(episode.key, played, run.limits.price);
+      if (!played.verification && (await didWithoutReplies(episode, state, played))) rows.reply.repliesIgnored = 1;
+      return { played, rows };
+    });
   }
 
   /** An agent that gave up on a call is started again, for as long as each start gets further on saved replies. */

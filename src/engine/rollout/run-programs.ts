@@ -10,9 +10,6 @@ import { resultOf } from '../../sandbox/tool-result.ts';
 import type { Run } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import type { EpisodeKey } from '../../store/tables.ts';
-import type { StoredTurn } from '../../store/turns.ts';
-import { settingsOf } from '../settings/settings.ts';
-import { hasWorkspace, runInWorkspace } from './turn-environment.ts';
 
 const TRIES_PER_ROUND = 3;
 const BACKOFF_MS = 100;
@@ -54,17 +51,6 @@ async function runCall(
   }
 }
 
-/** In an environment, a program runs in its episode's workspace. */
-async function runFor(context: SandboxContext, turn: StoredTurn, call: ToolCall): Promise<ToolResult> {
-  const { store, run, signal } = context;
-  const benchmark = settingsOf(run.settings, turn.benchmark);
-  if (!hasWorkspace(benchmark)) return runCall(context, call, run.settings.tool!.limits);
-  const task = (await store.datasets.tasks(benchmark.dataset, turn.task, 1))[0]!;
-  const ofTask = await store.turns.all(run.id, { benchmark: benchmark.name, firstTask: turn.task, taskCount: 1 });
-  const turns = ofTask.filter((each) => each.repeat === turn.repeat && each.turn < turn.turn);
-  return runInWorkspace({ store, benchmark, task, signal, turns }, call.code);
-}
-
 function testProgram({ tool, systemPrompt, benchmarks }: RunSettings): string {
   const prompts = [tool!.instruction, systemPrompt, ...benchmarks.map(({ template }) => template)].join().toLowerCase();
   const promised = Object.entries(LIBRARY_CHECKS).flatMap(([library, line]) => (prompts.includes(library) ? line : []));
@@ -103,7 +89,7 @@ export async function runPrograms(context: SandboxContext, shard: Shard): Promis
     if (check && (await check).kind !== 'done') return;
     try {
       const results: ToolResult[] = [];
-      for (const call of turn.calls) results.push(await runFor(context, turn, call));
+      for (const call of turn.calls) results.push(await runCall(context, call, run.settings.tool!.limits));
       const saved = store.turns.saveResults(turn, results);
       saved.catch(() => {}); // awaited below
       saving.push(saved);

@@ -1,12 +1,14 @@
-import { type AskUser, spokenIn } from '../../agents/conversation/simulated-user.ts';
-import { userSampling } from '../../agents/conversation/user-prompt.ts';
+import { type AskUser, SimulatedUser, spokenIn } from '../../agents/conversation/simulated-user.ts';
+import { userOpens, userSampling } from '../../agents/conversation/user-prompt.ts';
+import { askedIn } from '../../agents/prompt.ts';
 import type { UserScript } from '../../core/types/conversation.ts';
 import type { Fault, ModelRequest, Reply } from '../../core/types/model.ts';
+import type { BenchmarkSettings } from '../../core/types/settings.ts';
 import type { Received } from '../../store/episodes.ts';
 import type { EpisodeKey } from '../../store/tables.ts';
 import type { Caller } from './caller.ts';
 import { CallFailed, draftName, type SavedReplies } from './drafts.ts';
-import type { Ask } from './shard-calls.ts';
+import type { Ask, Episode } from './shard-calls.ts';
 
 /** Only a whole message will do: an agent that is given less has no fair try. */
 export function faultInUserReply({ outcome, content }: Pick<Reply, 'outcome' | 'content'>): Fault | undefined {
@@ -20,7 +22,7 @@ export function faultInUserReply({ outcome, content }: Pick<Reply, 'outcome' | '
 }
 
 /** The calls of one episode's simulated user. Each reply is saved beside the agent's, and a restart reuses it. */
-export function userCalls(caller: Caller, key: EpisodeKey, script: UserScript, saved: SavedReplies, ask: Ask): AskUser {
+function userCalls(caller: Caller, key: EpisodeKey, script: UserScript, saved: SavedReplies, ask: Ask): AskUser {
   const { store, run } = caller.options;
   const { model } = run.settings.user!;
   return async (messages, turn) => {
@@ -36,4 +38,18 @@ export function userCalls(caller: Caller, key: EpisodeKey, script: UserScript, s
     if (fault) throw new CallFailed(fault);
     return saved.get(name)!;
   };
+}
+
+/** Undefined if the benchmark has none. */
+export function simulatedUserOf(
+  caller: Caller,
+  benchmark: BenchmarkSettings,
+  { key, task }: Episode,
+  saved: SavedReplies,
+  ask: Ask,
+): SimulatedUser | undefined {
+  const { user: script } = benchmark;
+  if (!script) return undefined;
+  const opening = userOpens(script, task) ? [] : askedIn(benchmark, task);
+  return new SimulatedUser(script, task, opening, userCalls(caller, key, script, saved, ask));
 }

@@ -1,10 +1,11 @@
 import { importHarness } from '../../agents/harness/folder.ts';
-import { DEFAULT_TOOL_CALLS, toolInstruction } from '../../agents/tool.ts';
+import { DEFAULT_TOOL_CALLS, toolInstruction, workspaceInstruction } from '../../agents/tool.ts';
 import { DEPLOYED_API } from '../../core/deployed-agent.ts';
 import { BadInput } from '../../core/errors.ts';
 import type { ProcessEnv } from '../../core/process-env.ts';
 import { toMilliseconds } from '../../core/schema.ts';
 import { givesAny } from '../../core/setting.ts';
+import { hasShell } from '../../core/types/environment-settings.ts';
 import { DEFAULT_BUDGET, type EpisodeBudget } from '../../core/types/harness.ts';
 import { DEFAULT_LIMITS } from '../../core/types/sandbox.ts';
 import type { BenchmarkSettings, RunSettings } from '../../core/types/settings.ts';
@@ -13,9 +14,14 @@ import { modelApi } from '../../models/apis/list.ts';
 import type { Store } from '../../store/store.ts';
 import { EPISODE_BUDGET, type EvaluateInput, PYTHON_TOOL } from './input.ts';
 
+const TASKS_LOOKED_AT = 1000;
+
 type AgentSettings = Pick<RunSettings, 'agent' | 'tool' | 'harness'>;
 
-function toolOf(input: EvaluateInput, before: ToolSettings | null | undefined): ToolSettings {
+/** `inTokens` is set for a model that is asked in token ids, whose two agents can work in an environment too. */
+type Stored = Partial<AgentSettings> & Pick<RunSettings, 'benchmarks' | 'training'> & { inTokens?: boolean };
+
+function toolOf(input: EvaluateInput, { tool: before, benchmarks }: Stored): ToolSettings {
   const { toolFormat, maxToolCalls, toolTimeout, toolMemoryMb } = input;
   const format = toolFormat ?? before?.format ?? 'fenced';
   if (format === 'native' && modelApi(input.api).takes === 'text')
@@ -24,7 +30,11 @@ function toolOf(input: EvaluateInput, before: ToolSettings | null | undefined): 
   const limits = { ...(before?.limits ?? DEFAULT_LIMITS) };
   if (toolTimeout) limits.timeoutMs = toMilliseconds(toolTimeout);
   if (toolMemoryMb) limits.memoryMb = toolMemoryMb;
-  return { format, maxCalls, limits, instruction: before?.instruction ?? toolInstruction(format, maxCalls) };
+  const inWorkspace = benchmarks.every(hasShell);
+  if (inWorkspace && (toolTimeout ?? toolMemoryMb))
+    throw new BadInput(`${benchmarks[0]!.name} sets its own limits. Leave out --tool-timeout and --tool-memory-mb.`);
+  const instruction = inWorkspace ? workspaceInstruction(maxCalls) : toolInstruction(format, maxCalls);
+  return { format, maxCalls, limits, instruction: before?.instruction ?? instruction };
 }
 
 function budgetOf({ maxSteps, episodeTokens, episodeTimeout }: EvaluateInput, before = DEFAULT_BUDGET): EpisodeBudget {
@@ -35,7 +45,11 @@ function budgetOf({ maxSteps, episodeTokens, episodeTimeout }: EvaluateInput, be
   };
 }
 
-function checkFits(agent: RunSettings['agent'], input: EvaluateInput, benchmarks: BenchmarkSettings[]): void {
+function checkFits(
+  agent: RunSettings['agent'],
+  input: EvaluateInput,
+  { benchmarks, training, inTokens }: Stored,
+): void {
   if (agent !== 'python' && givesAny(PYTHON_TOOL, input))
     throw new BadInput("The tool's settings need --agent python.");
   if (agent !== 'harness' && givesAny(EPISODE_BUDGET, input))
@@ -48,7 +62,7 @@ function checkFits(agent: RunSettings['agent'], input: EvaluateInput, benchmarks
     throw new BadInput(
       `${stateful.name} is an environment, whose tools an agent behind a URL cannot reach. Give the agent an agent.yaml.`,
     );
-  if (agent !== 'harness' && stateful)
+  if (agent !== 'harness' && stateful && !(training ?? inTokens))
     throw new BadInput(
       `${stateful.name} is an environment, so it needs a harness: --agent seed, reference or a folder.`,
     );
@@ -71,7 +85,15 @@ function checkFits(agent: RunSettings['agent'], input: EvaluateInput, benchmarks
     throw new BadInput(`The extra body may not set "${taken}", which the tool loop sets itself.`);
 }
 
-function defaultAgent(benchmarks: BenchmarkSettings[]): string {
+async function hasTools(store: Store, { environment, dataset }: BenchmarkSettings): Promise<boolean> {
+  if (environment?.kind === 'workspace') return environment.tools.length > 0 || environment.mcp !== undefined;
+  if (environment?.kind !== 'server') return environment !== undefined;
+  return (await store.datasets.tasks(dataset, 0, TASKS_LOOKED_AT)).some(({ tools }) => tools?.length);
+}
+
+async function defaultAgent(store: Store, { benchmarks, inTokens }: Stored): Promise<string> {
+  if (inTokens)
+    return (await Array.fromAsync(benchmarks, (each) => hasTools(store, each))).includes(true) ? 'python' : 'direct';
   if (benchmarks.some(({ user }) => user)) return 'tool-calling';
   return benchmarks.some(({ environment }) => environment) ? 'seed' : 'direct';
 }
@@ -81,16 +103,16 @@ export async function chooseAgent(
   store: Store,
   input: EvaluateInput,
   env: ProcessEnv,
-  stored: Partial<AgentSettings> & Pick<RunSettings, 'benchmarks'>,
+  stored: Stored,
 ): Promise<AgentSettings> {
   const { benchmarks } = stored;
-  const given = input.agent ?? stored.harness?.hash ?? stored.agent ?? defaultAgent(benchmarks);
+  const given = input.agent ?? stored.harness?.hash ?? stored.agent ?? (await defaultAgent(store, stored));
   if (given === 'direct' || given === 'python') {
-    checkFits(given, input, benchmarks);
-    return { agent: given, tool: given === 'python' ? toolOf(input, stored.tool) : null, harness: undefined };
+    checkFits(given, input, stored);
+    return { agent: given, tool: given === 'python' ? toolOf(input, stored) : null, harness: undefined };
   }
   const harness = await importHarness(store, given, env);
-  checkFits('harness', input, benchmarks);
+  checkFits('harness', input, stored);
   const pictured = benchmarks.find(({ hasImages }) => hasImages);
   if (pictured && !harness.command)
     throw new BadInput(`${pictured.name} has images, and a harness is given only text. Use --agent direct or python.`);

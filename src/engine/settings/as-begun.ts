@@ -18,7 +18,7 @@ import { counterpartOf, everyTaskPair } from '../compare/task-pairs.ts';
 import { withApisInUse } from './api-settings.ts';
 import { DATASET_LAYOUT, type EvaluateInput, PROMPT_SETTINGS } from './input.ts';
 import { resolveSettings } from './settings.ts';
-import { resolveAsTrained } from './trained-protocol.ts';
+import { resolveAsTrained } from './as-trained.ts';
 
 /** The readers of format 1 dropped hidden files, and columns that are now part of the question. */
 const hadOldReaders = ({ format }: Run): boolean => format === 1;

@@ -134,7 +134,7 @@ export const JUDGE = {
   ),
 };
 
-const USER = {
+export const USER = {
   userModel: setting(nameOrPath, 'the model that plays the simulated user, in a benchmark that has one', 'model'),
   userEndpoint: setting(name, "the user's endpoint (default: the evaluated model's)"),
   userBaseUrl: setting(baseUrl, "the user's URL", 'url'),

@@ -159,6 +159,7 @@ export async function resolveSettings(
   given: EvaluateInput,
   env: ProcessEnv,
   earlier: BenchmarkSettings[] = [],
+  { inTokens = false } = {},
 ): Promise<RunSettings> {
   requireAllowedModel(given.model);
   const selection = select(given, env);
@@ -186,7 +187,7 @@ export async function resolveSettings(
   return {
     suite: input.suite ?? null,
     averages: selection.averages,
-    ...(await chooseAgent(store, input, env, { benchmarks })),
+    ...(await chooseAgent(store, input, env, { benchmarks, inTokens })),
     protocol,
     judge,
     ...(user && { user }),

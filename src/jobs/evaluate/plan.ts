@@ -1,9 +1,5 @@
-import { taskIdsIn } from '../../benchmarks/common/chosen-tasks.ts';
 import { BadInput } from '../../core/errors.ts';
-import { chooseSampling } from '../../core/sampling.ts';
-import { givenIn, givesAny } from '../../core/setting.ts';
-import type { RunSettings } from '../../core/types/settings.ts';
-import { readTemplate } from '../../datasets/files/read-prompt.ts';
+import { givesAny } from '../../core/setting.ts';
 import { settleGate } from '../../engine/gate/gate.ts';
 import { resolveGate } from '../../engine/gate/resolve.ts';
 import { GATE } from '../../engine/gate/settings.ts';
@@ -17,9 +13,10 @@ import { withApisInUse } from '../../engine/settings/api-settings.ts';
 import { resolveAsBegun, resolveLikeBaseline } from '../../engine/settings/as-begun.ts';
 import { asDeployed } from '../../engine/settings/deployed-settings.ts';
 import { differences, requireSameSettings } from '../../engine/settings/differences.ts';
-import { type EvaluateInput, STORED_AS_GIVEN } from '../../engine/settings/input.ts';
+import type { EvaluateInput } from '../../engine/settings/input.ts';
 import { withScorers } from '../../engine/settings/other-scorers.ts';
-import { chooseJudge, chooseModel, chooseUser, episodeCount } from '../../engine/settings/settings.ts';
+import { overlay } from '../../engine/settings/overlay.ts';
+import { episodeCount } from '../../engine/settings/settings.ts';
 import type { Run } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import type { Plan, PlanContext } from '../job.ts';
@@ -29,31 +26,6 @@ const MOST_SAMPLES_IN_SQLITE = 1_000_000;
 
 export function namesTasks({ suite, benchmark, dataset }: EvaluateInput): boolean {
   return (suite ?? benchmark ?? dataset) !== undefined;
-}
-
-/** The stored settings with whatever the input gives laid over them. */
-function overlay(stored: RunSettings, input: EvaluateInput): RunSettings {
-  if (input.examples ?? input.shots !== undefined)
-    throw new BadInput('The run has its examples stored. Leave out --examples and --shots, or name its tasks too.');
-  const asked = input.prompt && { template: readTemplate(input.prompt), promptsConversations: true as const };
-  const target = chooseModel({ ...input, model: input.model ?? stored.model }, {});
-  return {
-    ...stored,
-    model: input.model ? target.model! : stored.model,
-    endpoint: (input.baseUrl ?? input.endpoint) ? target.endpoint : stored.endpoint,
-    judge: chooseJudge(input, stored, {}) ?? stored.judge,
-    user: chooseUser(input, stored, {}) ?? stored.user,
-    ...givenIn(STORED_AS_GIVEN, input),
-    benchmarks: stored.benchmarks.map((benchmark) => ({
-      ...benchmark,
-      ...asked,
-      ...(input.taskIds && { taskIds: taskIdsIn(input.taskIds) }),
-      ...(input.imageMirror && { imageMirror: input.imageMirror }),
-      tasks: input.limit ? Math.min(input.limit, benchmark.totalTasks) : benchmark.tasks,
-      repeats: input.repeats ?? benchmark.repeats,
-      sampling: chooseSampling(input, benchmark.sampling),
-    })),
-  };
 }
 
 export async function planEvaluation(given: EvaluateInput, { store, env, stored }: PlanContext): Promise<Plan> {

@@ -9,6 +9,9 @@ import { checkpointFolder, type TrainerContext } from './trainer-context.ts';
 /** Room for a task and for programs' outputs, beside what the model writes. */
 export const PROMPT_TOKENS = 1024;
 
+/** Few of a conversation's replies reach the cap, so a long one is taken to be as long as this many that do. */
+const REPLIES_AT_THE_CAP = 3;
+
 /** The best by validation, the newest, and the one being written. */
 const CHECKPOINTS_KEPT = 3;
 
@@ -18,7 +21,8 @@ export function trainingLoadOf(
   settings: RunSettings,
 ): Omit<PreflightRequest, 'base' | 'folder'> {
   const { lora, microBatchSize, processes } = recipe.trainer;
-  const turns = (settings.tool?.maxCalls ?? 0) + 1;
+  const { mostTurns = 1, user } = sets.training;
+  const turns = (settings.tool?.maxCalls ?? 0) + Math.min(user?.maxTurns ?? mostTurns, REPLIES_AT_THE_CAP);
   return {
     lora,
     longestSequence: (recipe.tasks.generated ? 0 : PROMPT_TOKENS) + sets.training.sampling.maxTokens * turns,

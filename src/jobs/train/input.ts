@@ -36,4 +36,5 @@ export const parseTrainInput = inputParser(TRAIN_SETTINGS, [
   ['benchmark', 'environment', 'dataset'],
   ['endpoint', 'baseUrl'],
   ['judgeEndpoint', 'judgeBaseUrl'],
+  ['userEndpoint', 'userBaseUrl'],
 ]);

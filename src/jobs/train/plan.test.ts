@@ -57,7 +57,11 @@ it('imitates only the right trajectories of a co-evolution, with outputs untrain
   const trajectories = write('frontier.jsonl', {
     trajectories: [true, false].map((matchesLabel) => ({ matchesLabel, messages })),
   });
-  const { sets } = (await plan({ dataset, trajectories })).jobData;
+  const {
+    settings,
+    jobData: { sets },
+  } = await plan({ dataset, trajectories });
+  expect(settings.agent).toBe('python');
   const [task, ...others] = await store.datasets.tasks(sets.training.dataset, 0, 10);
   expect([task!.messages, others]).toEqual([messages.slice(0, 1), []]);
   expect(JSON.parse(task!.answer).map(({ trained }: { trained: boolean }) => trained)).toEqual([true, false, true]);

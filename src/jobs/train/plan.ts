@@ -14,8 +14,9 @@ import { inBand } from './method/vote.ts';
 import { readRecipe, type Recipe } from './recipe.ts';
 import type { Reward } from './result-types.ts';
 import { samplerOf } from './settings.ts';
+import { isScored } from './source.ts';
 import { stageResults, type TaskSets, type Training, type TrainingRun } from './stored.ts';
-import { isScored, planTasks } from './tasks.ts';
+import { planTasks } from './tasks.ts';
 
 /** Other tasks replace the whole section, as its prompt, scorer and cap were meant for its own. */
 function tasksWith(tasks: Recipe['tasks'], input: TrainInput): Recipe['tasks'] {

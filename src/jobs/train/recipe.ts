@@ -7,14 +7,21 @@ import { namedIn } from '../../core/config-files.ts';
 import type { ProcessEnv } from '../../core/process-env.ts';
 import { SAMPLING } from '../../core/sampling.ts';
 import { baseUrl, fields, isTree, name, nameOrPath, oneOf, type Tree, wholeNumber } from '../../core/schema.ts';
-import { DATASET_LAYOUT, EVALUATE_SETTINGS, JUDGE, PROMPT_SETTINGS, PYTHON_TOOL } from '../../engine/settings/input.ts';
+import {
+  DATASET_LAYOUT,
+  EVALUATE_SETTINGS,
+  JUDGE,
+  PROMPT_SETTINGS,
+  PYTHON_TOOL,
+  USER,
+} from '../../engine/settings/input.ts';
 import { setting } from '../../core/setting.ts';
 import { SCORER_SETTINGS } from '../../scorers/request.ts';
 import { readRecipeFile } from '../recipe-files.ts';
 import { ADPO_DEFAULTS } from './method/settings.ts';
 import { ADPO_SETTINGS, refuseEmptySwitches, seed, STEP_SETTINGS, trainer } from './settings.ts';
 
-const { benchmark, dataset, limit, taskIds, systemPrompt } = EVALUATE_SETTINGS;
+const { benchmark, dataset, limit, taskIds, systemPrompt, imageMirror } = EVALUATE_SETTINGS;
 const { toolFormat: _, ...toolLimits } = PYTHON_TOOL;
 const { maxTokens, stop } = SAMPLING;
 
@@ -29,10 +36,10 @@ export const OF_TASKS = {
   limit,
 };
 
-export const AGENT_SETTINGS = {
+const AGENT_SETTINGS = {
   agent: setting(
     oneOf(['direct', 'python']),
-    'direct (default): one reply; python (default in a workspace): the model may run programs',
+    'direct (default): one reply; python (default in an environment with tools): the model may run programs',
   ),
   ...toolLimits,
 };
@@ -44,6 +51,8 @@ export const TASK_SETTINGS = {
   stop,
   ...AGENT_SETTINGS,
   ...JUDGE,
+  ...USER,
+  imageMirror,
 };
 
 export const steps = wholeNumber(1, 10_000);

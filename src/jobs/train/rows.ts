@@ -1,10 +1,11 @@
 import { setImmediate as yieldToHeartbeats } from 'node:timers/promises';
+import { repliesIn } from '../../agents/token-prompt.ts';
 import type { BatchRow } from '../../core/types/training.ts';
 import type { Turn } from '../../core/types/turn.ts';
 import type { Group } from './groups.ts';
 import type { ScoredSample } from './method/batch-statistics.ts';
 
-/** One episode for the trainer: the sampled ids as they came, with the prompt and each output masked. */
+/** One reply for the trainer: the sampled ids as they came, with the prompt and each output masked. */
 export function rowOf(
   turns: readonly Turn[],
   { advantage, epsHigh }: { advantage: number; epsHigh: number },
@@ -20,14 +21,13 @@ export function rowOf(
   };
 }
 
-/** The episodes that have a reward. */
+/** The episodes that have a reward. Each reply of a conversation gets the episode's advantage. */
 export async function policyRows(sampled: readonly Group[], scored: readonly ScoredSample[][]): Promise<BatchRow[]> {
   const rows: BatchRow[] = [];
   for (const [group, { episodes }] of sampled.entries()) {
     for (const [index, { turns }] of episodes.entries()) {
       const sample = scored[group]![index]!;
-      const row = sample.reward === null ? null : rowOf(turns, sample);
-      if (row) rows.push(row);
+      if (sample.reward !== null) rows.push(...repliesIn(turns).flatMap((reply) => rowOf(reply, sample) ?? []));
     }
     await yieldToHeartbeats();
   }

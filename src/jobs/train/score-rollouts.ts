@@ -9,7 +9,7 @@ import { sameMath, type SameAnswer } from './method/vote.ts';
 import type { TrainingStatistics, VoteTally } from './result-types.ts';
 import { coinOf } from './step.ts';
 import type { Training } from './stored.ts';
-import { isScored } from './tasks.ts';
+import { isScored } from './source.ts';
 
 /** Answers that are not mathematics are the same only if their words are. */
 const sameAnswer: SameAnswer = (label, answer) => {

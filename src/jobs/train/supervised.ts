@@ -1,4 +1,4 @@
-import { renderMessages } from '../../agents/prompt.ts';
+import { asPlainText } from '../../agents/token-prompt.ts';
 import { BadInput } from '../../core/errors.ts';
 import { Interruption } from '../../core/round-end.ts';
 import type { Message } from '../../core/types/model.ts';
@@ -7,7 +7,7 @@ import { ModelClient } from '../../models/client.ts';
 import { tasksOfStep, trainingOf } from './batches.ts';
 import { baseOf, type TrainingRun } from './stored.ts';
 import type { TrainerContext } from './trainer-context.ts';
-import { segmentsOf } from './trajectories.ts';
+import { promptOf, segmentsOf } from './trajectories.ts';
 
 /** A step's trajectories in the ids that the model would be asked in, with the prompt and each output masked. */
 export async function supervisedRows(context: TrainerContext, run: TrainingRun, step: number): Promise<BatchRow[]> {
@@ -31,10 +31,8 @@ export async function supervisedRows(context: TrainerContext, run: TrainingRun, 
 
     const rows: BatchRow[] = [];
     for (const task of tasks) {
-      const messages = task.messages ?? renderMessages(run.settings, sets.training, task);
-      const prompt = await tokenize(
-        format.chatTemplate ? messages : messages.map(({ content }) => content).join('\n\n'),
-      );
+      const messages = promptOf(run.settings, sets.training, task);
+      const prompt = await tokenize(format.chatTemplate ? messages : asPlainText(messages));
       const parts = [{ ids: prompt, trained: false }];
       for (const { text, trained } of segmentsOf(task)) parts.push({ ids: await tokenize(text), trained });
       parts.push({ ids: [end], trained: true });

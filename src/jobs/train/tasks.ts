@@ -1,62 +1,75 @@
-// Reads a recipe's tasks as an evaluation would, and divides them into three sets.
+// Divides a recipe's tasks into three sets.
+import { questionKey } from '../../agents/few-shot.ts';
 import { importTasks } from '../../benchmarks/common/import.ts';
 import { BadInput } from '../../core/errors.ts';
 import { LOCAL_PREFIX, localName } from '../../core/local-name.ts';
 import type { ProcessEnv } from '../../core/process-env.ts';
-import { givenIn, givesAny } from '../../core/setting.ts';
 import type { BenchmarkSettings, RunSettings } from '../../core/types/settings.ts';
 import type { Task } from '../../core/types/task.ts';
-import { tasksToScore } from '../../engine/rollout/sandbox-scorers.ts';
-import { type EvaluateInput, parseEvaluateInput } from '../../engine/settings/input.ts';
-import { resolveSettings } from '../../engine/settings/settings.ts';
-import { noScorer } from '../../scorers/registry.ts';
-import { SCORER_SETTINGS } from '../../scorers/request.ts';
+import type { EvaluateInput } from '../../engine/settings/input.ts';
+import { keyOfTask, keysOfEarlierTurns } from '../../engine/settings/task-identity.ts';
+import { readTrainedTasks } from '../../engine/settings/trained-tasks.ts';
 import type { Store } from '../../store/store.ts';
-import { withAgent } from './agent.ts';
 import { largerNumberTasks } from './larger-number.ts';
-import { defaultSizes, splitTasks, withoutCopies } from './method/split.ts';
-import { AGENT_SETTINGS, OF_TASKS, type Recipe } from './recipe.ts';
+import { quotesOneOf, userTextOf } from './method/quotes.ts';
+import { defaultSizes, splitTasks, withoutCopies, withoutQuotes } from './method/split.ts';
+import { OF_TASKS, type Recipe } from './recipe.ts';
+import { isScored, readEvenWithoutGolds, readSource, type Source } from './source.ts';
 import type { TaskSets } from './stored.ts';
-import { readTrajectories } from './trajectories.ts';
+import { readTrajectories, runsPrograms } from './trajectories.ts';
 
-interface Source {
-  settings: RunSettings;
-  benchmark: BenchmarkSettings;
-  tasks: Task[];
-}
-
-function without<Given extends object>(given: Given, table: object): Given {
-  return Object.fromEntries(Object.entries(given).filter(([key]) => !(key in table))) as Given;
-}
-
-async function readSource(store: Store, input: EvaluateInput, env: ProcessEnv): Promise<Source> {
-  const parsed = parseEvaluateInput(without(input, AGENT_SETTINGS), (key) => `"${key}"`);
-  const plain = await resolveSettings(store, parsed, env);
-  const benchmark = plain.benchmarks[0]!;
-  const tasks = await tasksToScore(store, benchmark, 0, benchmark.tasks);
-  const settings = await withAgent(store, plain, tasks, givenIn(AGENT_SETTINGS, input as Recipe['tasks']), env);
-  return { settings, benchmark, tasks };
-}
-
-/** A file in which no row has a gold is read with nothing to score. One in which only some lack it is refused. */
-async function readEvenWithoutGolds(store: Store, input: EvaluateInput, env: ProcessEnv): Promise<Source> {
-  try {
-    return await readSource(store, input, env);
-  } catch (error) {
-    if (!(error instanceof BadInput) || !input.dataset || givesAny(SCORER_SETTINGS, input)) throw error;
-    const unscored = await readSource(store, { ...input, scorer: [noScorer.id] }, env).catch(() => undefined);
-    if (!unscored || unscored.tasks.some(({ answer }) => answer !== '')) throw error;
-    return unscored;
-  }
-}
+type Division = Record<'training' | 'validation' | 'heldOut', Task[]> & { duplicates: number };
 
 export async function storedAs(store: Store, like: BenchmarkSettings, tasks: Task[]): Promise<BenchmarkSettings> {
   const { hash } = await importTasks(store, like.name, tasks);
-  return { ...like, dataset: hash, tasks: tasks.length, totalTasks: Math.max(like.totalTasks, tasks.length) };
+  const totalTasks = Math.max(like.totalTasks, tasks.length);
+  return { ...like, dataset: hash, tasks: tasks.length, totalTasks, caveats: [], doNothing: undefined };
 }
 
-export function isScored({ scorer }: BenchmarkSettings): boolean {
-  return scorer !== noScorer.id;
+/** Whether the model gets a task's answer as an example, in a longer conversation, or from the checkpoint's training. */
+async function seenIn(sources: Source[], model: string): Promise<(task: Task) => boolean> {
+  const examples = new Set(sources.flatMap(({ benchmark }) => benchmark.fewShot?.examples.map(({ key }) => key) ?? []));
+  const earlierTurns = sources.flatMap(({ tasks }) =>
+    tasks.filter(({ messages }) => messages).flatMap(keysOfEarlierTurns),
+  );
+  const keys = new Set([...(await readTrainedTasks(model)), ...earlierTurns]);
+  return (task) => keys.has(keyOfTask(task)) || examples.has(questionKey(task));
+}
+
+async function divide(recipe: Recipe, own: Source, measured: Source, taught: Task[] | undefined): Promise<Division> {
+  const distinct = withoutCopies(measured.tasks);
+  const isSeen = await seenIn([...new Set([own, measured])], localName(own.settings.model)!);
+
+  function dealt(trainsOnRest: boolean): Division {
+    // Tasks that are only for measuring have none left over to replace one that the model has seen.
+    const available = trainsOnRest ? distinct.length : distinct.filter((task) => !isSeen(task)).length;
+    const usual = isScored(measured.benchmark)
+      ? defaultSizes(available, { trainsOnRest })
+      : { validation: 0, heldOut: 0 };
+    const { validation = usual.validation, heldOut = usual.heldOut } = recipe.tasks;
+    const { rest, ...split } = splitTasks(distinct, { validation, heldOut }, isSeen);
+    const measuring = [...split.validation, ...split.heldOut];
+    const isEnough = split.validation.length === validation && split.heldOut.length === heldOut;
+    if (!isEnough || (trainsOnRest && !taught && rest.length === 0)) {
+      const seen = distinct.filter(isSeen).length;
+      throw new BadInput(
+        `${measured.benchmark.name} has ${distinct.length} distinct tasks${seen > 0 ? `, and the model sees the answers of ${seen} elsewhere` : ''}: ` +
+          `too few for ${validation} validation and ${heldOut} held-out tasks${trainsOnRest ? ' and one to train on' : ''}. Add tasks, or lower --validation and --held-out.`,
+      );
+    }
+    const offered = taught ?? (own === measured ? rest : own.tasks);
+    // In a trajectory even a short question may be anywhere inside a prompt.
+    const quotes = taught && quotesOneOf(measuring.map(userTextOf), 0);
+    const training = quotes
+      ? offered.filter((task) => !quotes(userTextOf(task)))
+      : withoutQuotes(own === measured ? rest : withoutCopies(offered, distinct), measuring, distinct);
+    const duplicates = measured.tasks.length - distinct.length + offered.length - training.length;
+    return { ...split, training, duplicates };
+  }
+
+  const division = dealt(own === measured && !taught);
+  // A teacher that ran on these very tasks needs most of them left to train on.
+  return taught && division.training.length * 2 < taught.length ? dealt(true) : division;
 }
 
 /** The settings are those of the held-out evaluation, or of the training tasks if nothing can be scored. */
@@ -70,47 +83,36 @@ export async function planTasks(
   const input: EvaluateInput = { maxTokens: recipe.maxTokens, ...named, model, temperature: 0, repeats: 1 };
   if (generated) input.dataset = (await importTasks(store, generated, largerNumberTasks())).hash;
   const own = await readEvenWithoutGolds(store, input, env);
-  const other = recipe.evaluation && { ...without(input, OF_TASKS), ...recipe.evaluation };
-  const measured = other ? await readSource(store, other, env) : own;
+  const common = Object.fromEntries(Object.entries(input).filter(([key]) => !(key in OF_TASKS)));
+  const measured = recipe.evaluation ? await readSource(store, { ...common, ...recipe.evaluation }, env) : own;
   if (measured.settings.tool?.instruction !== own.settings.tool?.instruction)
     throw new BadInput('The tasks and the evaluation must both have a workspace, or neither.');
 
+  const { name, source, caveats } = own.benchmark;
   const measures = isScored(measured.benchmark);
   if (!measures && (validation ?? heldOut ?? recipe.trajectories))
-    throw new BadInput(`${own.benchmark.name} has no golds to measure with. Name tasks that do under "evaluation".`);
-  const distinct = withoutCopies(measured.tasks);
-  const trainsOnRest = !other && !recipe.trajectories;
-  const usual = measures ? defaultSizes(distinct.length, { trainsOnRest }) : { validation: 0, heldOut: 0 };
-  const sizes = { validation: validation ?? usual.validation, heldOut: heldOut ?? usual.heldOut };
-  if (distinct.length < sizes.validation + sizes.heldOut + Number(trainsOnRest)) {
-    throw new BadInput(
-      `${measured.benchmark.name} has ${distinct.length} distinct tasks: too few for ${sizes.validation} validation and ${sizes.heldOut} held-out tasks${trainsOnRest ? ' and one to train on' : ''}. Add tasks, or lower --validation and --held-out.`,
-    );
-  }
-  const split = splitTasks(distinct, sizes);
+    throw new BadInput(`${name} has no golds to measure with. Name tasks that do under "evaluation".`);
+  if (!measures && input.judge)
+    throw new BadInput(`${name} has no golds for the judge to compare with. Give a --rubric, or leave out --judge.`);
 
-  const offered = other ? own.tasks : split.rest;
-  const { kept, copies, caveats } = recipe.trajectories
-    ? await readTrajectories(recipe.trajectories, [...split.validation, ...split.heldOut])
-    : keptOf(offered, withoutCopies(offered, other && distinct), own.benchmark);
-  if (kept.length === 0) throw new BadInput('All that there is to train on is among the tasks that measure the gain.');
-  const training = await storedAs(store, { ...own.benchmark, caveats: [] }, kept);
+  const taught = recipe.trajectories ? await readTrajectories(recipe.trajectories, own) : undefined;
+  // A model that learns to write programs must be able to run them when it is measured.
+  if (!own.settings.tool && !named.agent && taught?.tasks.some(runsPrograms))
+    return planTasks(store, { ...recipe, tasks: { ...recipe.tasks, agent: 'python' } }, env);
+  const division = await divide(recipe, own, measured, taught?.tasks);
+  if (division.training.length === 0)
+    throw new BadInput('All that there is to train on is among the tasks that measure the gain.');
   const sets: TaskSets = {
-    training,
-    validation: measures ? await storedAs(store, { ...measured.benchmark, caveats: [] }, split.validation) : null,
-    heldOut: measures ? await storedAs(store, { ...measured.benchmark, caveats: [] }, split.heldOut) : null,
-    duplicates: measured.tasks.length - distinct.length + copies,
+    training: await storedAs(store, own.benchmark, division.training),
+    validation: measures ? await storedAs(store, measured.benchmark, division.validation) : null,
+    heldOut: measures ? await storedAs(store, measured.benchmark, division.heldOut) : null,
+    duplicates: division.duplicates,
   };
-  const all = [...new Set([...measured.benchmark.caveats, ...caveats])];
-  const benchmarks = [{ ...(sets.heldOut ?? training), caveats: all }];
-  return { settings: { ...measured.settings, benchmarks }, sets };
-}
-
-function keptOf(
-  offered: Task[],
-  kept: Task[],
-  { name, source, caveats }: BenchmarkSettings,
-): Awaited<ReturnType<typeof readTrajectories>> {
   const published = `The model is trained on ${name}'s own tasks, so its score on the whole of ${name} will mean nothing.`;
-  return { kept, copies: offered.length - kept.length, caveats: source ? [...caveats, published] : caveats };
+  const ofTraining = taught?.caveats ?? (source ? [...caveats, published] : caveats);
+  const all = [...new Set([...measured.benchmark.caveats, ...ofTraining])];
+  return {
+    settings: { ...measured.settings, benchmarks: [{ ...(sets.heldOut ?? sets.training), caveats: all }] },
+    sets,
+  };
 }

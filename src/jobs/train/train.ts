@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import type { BatchRow } from '../../core/types/training.ts';
+import { saveTrainedTasks } from '../../engine/settings/trained-tasks.ts';
 import { pointOf } from '../../reports/curves.ts';
 import { seedOf } from '../../stats/seeds.ts';
 import type { Store } from '../../store/store.ts';
+import { tasksOfStep } from './batches.ts';
 import { groupsIn } from './groups.ts';
 import { chosenStep } from './measure.ts';
 import type { StageValues, Update } from './result-types.ts';
@@ -45,7 +47,12 @@ async function newStep(context: TrainerContext, run: TrainingRun, step: number):
     // A run may be given more steps, which go on from the optimizer's state.
     trainer: step === recipe.steps ? { ...recipe.trainer, saveEvery: 1 } : recipe.trainer,
   };
-  return { ...record, ...(await applyStep(context, plan, rows)) };
+  const { update, policy } = await applyStep(context, plan, rows);
+  if (update?.outcome === 'applied') {
+    const tasks = await tasksOfStep(store, run, step, recipe.groups * (reward ? 1 : recipe.groupSize));
+    await saveTrainedTasks(update.checkpoint, plan.parent.checkpoint ?? plan.parent.base, tasks);
+  }
+  return { ...record, update, policy };
 }
 
 /** Keeps the newest checkpoint, the best so far, and any whose held-out score has been reported. */

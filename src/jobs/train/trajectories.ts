@@ -2,12 +2,16 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { afterOutputFence, OUTPUT_FENCE } from '../../agents/fences.ts';
+import { asPlainText, messagesInTokens } from '../../agents/token-prompt.ts';
 import { allowedPath } from '../../core/allowed-paths.ts';
 import { BadInput } from '../../core/errors.ts';
 import type { Message } from '../../core/types/model.ts';
+import type { BenchmarkSettings, RunSettings } from '../../core/types/settings.ts';
 import type { Task } from '../../core/types/task.ts';
+import { listedOptions } from '../../datasets/choices.ts';
 import { readRows } from '../../datasets/files/read-rows.ts';
-import { plainText } from './method/split.ts';
+import { columnOf, placeholdersIn } from '../../datasets/placeholders.ts';
+import type { Source } from './source.ts';
 
 /** What follows the prompt: the model's own words, which are trained, and programs' outputs, which are not. */
 export interface Segment {
@@ -18,6 +22,15 @@ export interface Segment {
 /** A trajectory is stored as a task whose gold is its segments. */
 export function segmentsOf({ answer }: Task): Segment[] {
   return JSON.parse(answer) as Segment[];
+}
+
+export function runsPrograms(trajectory: Task): boolean {
+  return segmentsOf(trajectory).some(({ trained }) => !trained);
+}
+
+/** A trajectory that came as a conversation keeps its own prompt. */
+export function promptOf(settings: RunSettings, benchmark: BenchmarkSettings, task: Task): Message[] {
+  return task.messages ?? messagesInTokens(settings, { benchmark, task, turns: [] });
 }
 
 const messages = z.array(z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() }));
@@ -60,7 +73,7 @@ function fromMessages(all: Message[]): Trajectory | undefined {
   const segments = all
     .slice(asked + 1)
     .map(({ role, content }) => (role === 'assistant' ? { text: content, trained: true } : outputSegment(content)));
-  return { question: prompt.map(({ content }) => content).join('\n\n'), messages: prompt, segments };
+  return { question: asPlainText(prompt), messages: prompt, segments };
 }
 
 /** A row's trajectories. One that should not be imitated is null. */
@@ -77,21 +90,25 @@ function trajectoriesIn(row: z.infer<typeof exported>): (Trajectory | null | und
   return [{ question, segments }];
 }
 
-/** The right trajectories of a file, without those of any task in `measuring`. */
-export async function readTrajectories(
-  file: string,
-  measuring: Task[],
-): Promise<{ kept: Task[]; copies: number; caveats: string[] }> {
-  const plain = (text: string): string => plainText(text.replace(/[.?!\s]+$/, ''));
-  const questions = measuring.map(({ question }) => plain(question));
-  const known = new Set(questions);
-  // In a conversation the question is somewhere inside a prompt.
-  const isCopy = ({ question, messages: prompt }: Trajectory): boolean => {
-    const text = plain(question);
-    return prompt ? questions.some((each) => text.includes(each)) : known.has(text);
+/** Makes the function that puts an exported question to the model as this run does, with its task's options and columns. */
+function askerFor({ settings, benchmark, tasks }: Source): (question: string) => Partial<Task> | undefined {
+  const byQuestion = new Map(tasks.map((task) => [task.question, task]));
+  const placed = [...placeholdersIn(benchmark.template), ...(benchmark.systemColumns ?? [])];
+  const needsColumns = placed.some((name) => name !== 'question' && columnOf(tasks[0]!, name) !== undefined);
+  return (question) => {
+    const task = byQuestion.get(question);
+    if (task?.messages)
+      return { ...task, messages: messagesInTokens(settings, { benchmark, task, turns: [] }), tools: undefined };
+    const options = benchmark.choiceTemplate && question.includes('\n\nA. ') ? listedOptions(question) : undefined;
+    return task ?? (needsColumns ? undefined : { options });
   };
-  const kept: Task[] = [];
-  let [copies, wrong] = [0, 0];
+}
+
+/** The trajectories of a file that are finished and right. `source` holds the run's tasks. */
+export async function readTrajectories(file: string, source: Source): Promise<{ tasks: Task[]; caveats: string[] }> {
+  const askedAsInRun = askerFor(source);
+  const tasks: Task[] = [];
+  let wrong = 0;
   for await (const row of readRows(allowedPath(file))) {
     const parsed = exported.safeParse(JSON.parse(row.json));
     for (const trajectory of parsed.success ? trajectoriesIn(parsed.data) : [undefined]) {
@@ -100,15 +117,20 @@ export async function readTrajectories(
           'this is no trajectory of text and Python. Give JSONL from `agent0 export`, or rows of "messages" that end with a reply',
         );
       }
-      if (trajectory === null) wrong++;
-      else if (isCopy(trajectory)) copies++;
-      else {
-        const { segments, ...task } = trajectory;
-        kept.push({ ...task, id: String(kept.length), answer: JSON.stringify(segments) });
+      if (trajectory === null) {
+        wrong++;
+        continue;
       }
+      const { segments, ...own } = trajectory;
+      const asked = own.messages ? {} : askedAsInRun(own.question);
+      if (!asked)
+        row.fail(
+          "this question is none of the run's tasks, so the prompt's columns cannot be filled. Give a --prompt with only {question}",
+        );
+      tasks.push({ ...asked, ...own, id: String(tasks.length), answer: JSON.stringify(segments), row: undefined });
     }
   }
-  if (kept.length + copies === 0) throw new BadInput(`${file} holds no trajectory that is finished and right.`);
+  if (tasks.length === 0) throw new BadInput(`${file} holds no trajectory that is finished and right.`);
   const leftOut = `Left out of ${basename(file)} as wrong, unfinished or errored: ${wrong} trajectories.`;
-  return { kept, copies, caveats: wrong > 0 ? [leftOut] : [] };
+  return { tasks, caveats: wrong > 0 ? [leftOut] : [] };
 }

@@ -1,39 +1,30 @@
 import type { Task } from '../../../core/types/task.ts';
-import { unlabelledForm } from '../../../datasets/canonical-form.ts';
+import { keyOfTask } from '../../../engine/settings/task-identity.ts';
+import { quotesOneOf, userTextOf } from './quotes.ts';
+
+/** A shorter question, such as "Hello" or a word to translate, turns up in other tasks by chance. */
+const LEAST_QUOTED_WORDS = 8;
 
 export interface SetSizes {
   validation: number;
   heldOut: number;
 }
 
-/** Letter case, spacing and the width of a character make no new text. */
-export function plainText(text: string): string {
-  return text.normalize('NFKC').toLowerCase().replace(/\s+/g, '');
-}
-
-/**
- * Equal for tasks that ask the same, whatever their ids, labels and golds. In an environment the same words may be
- * asked of other files, which makes another task.
- */
-export function keyOfTask(task: Task): string {
-  const asked = { ...task, question: task.question.replace(/[.?!\s]+$/, ''), answer: '', accepted: undefined };
-  const folders = task.folders && { ...task.folders, checks: undefined, row: undefined };
-  // The values of its columns are in the question, unless only a scorer reads them.
-  const form = unlabelledForm({
-    ...asked,
-    folders,
-    columns: undefined,
-    answerIsReply: undefined,
-    solution: undefined,
-    code: undefined,
-  });
-  return plainText(form.replace(/\\[nrt]/g, ' '));
-}
-
 /** The first of each task, in order, that is no copy of one in `taken`. */
 export function withoutCopies<Each extends Task>(tasks: readonly Each[], taken: readonly Task[] = []): Each[] {
   const seen = new Set(taken.map(keyOfTask));
   return tasks.filter((task) => seen.size < seen.add(keyOfTask(task)).size);
+}
+
+/**
+ * The tasks that quote none of `measuring`. `source` is where those came from. Words that several of its tasks share,
+ * such as "Mend the failing test", identify none of them.
+ */
+export function withoutQuotes(tasks: Task[], measuring: Task[], source: Task[]): Task[] {
+  const byText = Map.groupBy(source, userTextOf);
+  const questions = measuring.map(userTextOf).filter((text) => byText.get(text)!.length === 1);
+  const quotes = quotesOneOf(questions, LEAST_QUOTED_WORDS);
+  return tasks.filter((task) => !quotes(userTextOf(task)));
 }
 
 /** Where the tasks are only for measuring, none is left over for training. */
@@ -43,14 +34,20 @@ export function defaultSizes(tasks: number, { trainsOnRest }: { trainsOnRest: bo
   return { validation, heldOut: within(trainsOnRest ? tasks / 5 : tasks - validation, 1000) };
 }
 
-/** `tasks` are already in a fixed shuffle, so every seed is measured on the same ones. */
+/**
+ * `tasks` are already in a fixed shuffle, so every seed is measured on the same ones. One whose answer the model sees
+ * elsewhere goes with the rest.
+ */
 export function splitTasks<Each>(
   tasks: readonly Each[],
   { validation, heldOut }: SetSizes,
+  isSeen: (task: Each) => boolean = () => false,
 ): Record<keyof SetSizes | 'rest', Each[]> {
-  return {
-    heldOut: tasks.slice(0, heldOut),
-    validation: tasks.slice(heldOut, heldOut + validation),
-    rest: tasks.slice(heldOut + validation),
-  };
+  const split: Record<keyof SetSizes | 'rest', Each[]> = { heldOut: [], validation: [], rest: [] };
+  for (const task of tasks) {
+    const set =
+      split.heldOut.length < heldOut ? 'heldOut' : split.validation.length < validation ? 'validation' : 'rest';
+    split[set !== 'rest' && isSeen(task) ? 'rest' : set].push(task);
+  }
+  return split;
 }
