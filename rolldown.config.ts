@@ -44,5 +44,7 @@ export default defineConfig([
     worker: 'dist/runtime/worker-process.js',
     server: 'dist/runtime/server-process.js',
   }),
+  programs({ viewer: 'dist/viewer/viewer-process.js' }),
   browser('pages', 'dist/reports/pages/browser.js'),
+  browser('viewer', 'dist/viewer/live/browser.js'),
 ]);

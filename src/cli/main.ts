@@ -28,6 +28,7 @@ import { statusCommand } from './status.ts';
 import { cancelCommand, pauseCommand } from './stop.ts';
 import { temporalCommand } from './temporal.ts';
 import { upCommand } from './up.ts';
+import { viewCommand } from './view.ts';
 import { watchCommand } from './watch.ts';
 import { workerCommand } from './worker.ts';
 
@@ -37,6 +38,7 @@ const COMMANDS = [
   gradeCommand,
   sensitivityCommand,
   pythonCommand,
+  viewCommand,
   runsCommand,
   statusCommand,
   watchCommand,

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 const ROTATE_AT_BYTES = 20 * 2 ** 20;
 const TAIL_BYTES = 2 ** 16;
 
-export type LogName = 'supervisor' | 'temporal' | 'worker' | 'models';
+export type LogName = 'supervisor' | 'temporal' | 'worker' | 'models' | 'viewer';
 
 export function logPath(home: string, name: LogName): string {
   return join(home, 'logs', `${name}.log`);

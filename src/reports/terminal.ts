@@ -103,8 +103,9 @@ export function formatAnalysis(analysis: RunAnalysis): string {
   return [formatSummary(analysis, () => []), ...titledTables(detailTables(analysis))].join('\n\n');
 }
 
-function describeListed(result: BenchmarkResult, grader: string | false | null): string {
-  const { benchmark, score, scorer, subset, missing, errored, truncated, solvedWithoutModel = 0 } = result;
+/** What a list of runs says beside a score. */
+export function notesOnScore(result: BenchmarkResult, grader?: string | false | null): string[] {
+  const { scorer, subset, missing, errored, truncated, solvedWithoutModel = 0 } = result;
   const notes = [
     scorer === 'judge' && 'with the judge',
     grader && `grader ${grader}`,
@@ -114,11 +115,16 @@ function describeListed(result: BenchmarkResult, grader: string | false | null):
     errored > 0 && `${errored} errored`,
     truncated > 0 && `${truncated} truncated`,
   ];
-  const noted = notes.filter(Boolean).join(', ');
+  return notes.filter((note) => typeof note === 'string');
+}
+
+function describeListed(result: BenchmarkResult, grader: string | false | null): string {
+  const { benchmark, score } = result;
+  const noted = notesOnScore(result, grader).join(', ');
   return score === null ? benchmark : `${benchmark} ${score.toFixed(1)}%${noted && ` (${noted})`}`;
 }
 
-function describeRanked({ ranking, cells }: MatrixSummary): string {
+export function describeRanked({ ranking, cells }: MatrixSummary): string {
   const scores = ranking?.runs.map(({ score }) => score) ?? [];
   if (scores.length < cells.length) return `${cells.length} cells, ${scores.length} ranked`;
   return `${cells.length} cells: ${ranking!.measure} ${Math.min(...scores).toFixed(1)}% to ${Math.max(...scores).toFixed(1)}%`;

@@ -4,7 +4,7 @@ import { PACKAGE_ROOT } from '../core/process-env.ts';
 
 const LOOK_EVERY_MS = 2000;
 
-export function programPath(name: 'supervisor' | 'worker' | 'server', root = PACKAGE_ROOT): string {
+export function programPath(name: 'supervisor' | 'worker' | 'server' | 'viewer', root = PACKAGE_ROOT): string {
   return join(root, 'dist/programs', `${name}.js`);
 }
 

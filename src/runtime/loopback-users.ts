@@ -58,6 +58,15 @@ export function canTellUsers(): Promise<boolean> {
   })());
 }
 
+const NOT_THE_OWNER =
+  'HTTP/1.1 403 Forbidden\r\ncontent-type: text/plain\r\nconnection: close\r\n\r\n' +
+  'Refused: only the user who started agent0 may use its server.\n';
+
+export function refuseBrowser(socket: Socket): void {
+  socket.resume().end(NOT_THE_OWNER);
+  setTimeout(() => socket.destroy(), 1000);
+}
+
 /** Accepts only the owner's connections, paused and unread. Where users cannot be told apart, it accepts all. */
 export function createOwnersServer(
   accept: (socket: Socket) => void,

@@ -2,21 +2,12 @@ import { once } from 'node:events';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ServerPorts } from './embedded-server.ts';
-import { createOwnersServer, LOOPBACK } from './loopback-users.ts';
+import { createOwnersServer, LOOPBACK, refuseBrowser } from './loopback-users.ts';
 
 const USUAL_PORTS: ServerPorts = { grpc: 7233, ui: 8233 };
 
 /** How long a predecessor may take to let go of its ports. */
 const RELEASED_WITHIN_MS = 2000;
-
-const NOT_THE_OWNER =
-  'HTTP/1.1 403 Forbidden\r\ncontent-type: text/plain\r\nconnection: close\r\n\r\n' +
-  'Refused: only the user who started agent0 may use its server.\n';
-
-function refuseBrowser(socket: Socket): void {
-  socket.resume().end(NOT_THE_OWNER);
-  setTimeout(() => socket.destroy(), 1000);
-}
 
 async function listen(server: Server, preferred: number, timeoutMs: number): Promise<number> {
   for (const deadline = Date.now() + timeoutMs; ; await sleep(Math.min(timeoutMs, 20))) {

@@ -6,6 +6,7 @@ import { type EmbeddedServer, type ServerPorts, type ServerSettings, startEmbedd
 import { LOOPBACK } from './loopback-users.ts';
 import { providePrivateNetwork } from './private-network.ts';
 import { openServerPorts } from './server-ports.ts';
+import { SupervisedViewer } from './supervised-viewer.ts';
 import { SupervisedWorker } from './supervised-worker.ts';
 import type { Startup } from './takeover.ts';
 import { SIGN_OF_DAMAGE, temporalDamage } from './temporal-database.ts';
@@ -13,13 +14,14 @@ import { SIGN_OF_DAMAGE, temporalDamage } from './temporal-database.ts';
 const STARTS_BEFORE_GIVING_UP = 5;
 const READ_LOG_MS = 1000;
 
-/** The embedded server and the worker, each started again when it dies. */
+/** The embedded server, the worker and, under `agent0 up`, the viewer, each started again when it dies. */
 export class Supervised extends EventEmitter<{ change: []; failed: [string]; damaged: [string] }> {
   worker: SupervisedWorker | undefined;
   serverSettings: ServerSettings | undefined;
   serverPid: number | undefined;
   servesSince: number;
   private server: EmbeddedServer | undefined;
+  private viewer: SupervisedViewer | undefined;
   private serving: boolean;
   private everReady: boolean;
   private stopping = false;
@@ -35,6 +37,7 @@ export class Supervised extends EventEmitter<{ change: []; failed: [string]; dam
     const fail = (error: unknown): boolean => this.emit('failed', messageOf(error));
     this.keep('worker', () => this.runWorker(!temporalCli)).catch(fail);
     if (temporalCli) this.keepServer(temporalCli, ports).catch(fail);
+    if (servesSince === 0) this.viewer = new SupervisedViewer(home);
   }
 
   get ready(): boolean {
@@ -48,11 +51,13 @@ export class Supervised extends EventEmitter<{ change: []; failed: [string]; dam
   serveAll(): void {
     this.servesSince = 0;
     this.worker?.tell({ type: 'serve-all' });
+    this.viewer ??= new SupervisedViewer(this.home);
   }
 
   async stop(): Promise<void> {
     this.stopping = true;
     await this.worker?.drain(this.serving);
+    await this.viewer?.stop();
     await this.server?.stop();
   }
 

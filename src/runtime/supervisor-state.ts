@@ -56,7 +56,7 @@ export type Answer =
 export const SUPERVISOR = 'programs/supervisor.js';
 
 const stateFile = (home: string): string => join(home, 'supervisor.json');
-const lockFile = (home: string): string => join(home, 'supervisor.lock');
+const lockFile = (home: string, holder = 'supervisor'): string => join(home, `${holder}.lock`);
 
 export function readState(home: string): SupervisorState | undefined {
   try {
@@ -72,9 +72,9 @@ export function writeState(home: string, state: SupervisorState): void {
 }
 
 /** Runs SQL on the lock file. The operating system releases SQLite's lock even if its holder is killed. */
-function lockWith(home: string, sql: string, timeout: number): DatabaseSync | undefined {
-  createPrivately(lockFile(home));
-  const lock = new DatabaseSync(lockFile(home), { timeout });
+function lockWith(file: string, sql: string, timeout: number): DatabaseSync | undefined {
+  createPrivately(file);
+  const lock = new DatabaseSync(file, { timeout });
   try {
     lock.exec(sql);
     return lock;
@@ -86,13 +86,13 @@ function lockWith(home: string, sql: string, timeout: number): DatabaseSync | un
 }
 
 /** Keep the returned connection open: closing it releases the lock. */
-export function takeLock(home: string, timeoutMs = 300): DatabaseSync | undefined {
-  return lockWith(home, 'pragma journal_mode = memory; begin exclusive', timeoutMs);
+export function takeLock(home: string, timeoutMs = 300, holder?: 'viewer'): DatabaseSync | undefined {
+  return lockWith(lockFile(home, holder), 'pragma journal_mode = memory; begin exclusive', timeoutMs);
 }
 
 export function supervisorIsAlive(home: string): boolean {
   if (!existsSync(lockFile(home))) return false;
-  const read = lockWith(home, 'select 1 from sqlite_schema', 0);
+  const read = lockWith(lockFile(home), 'select 1 from sqlite_schema', 0);
   read?.close();
   return !read;
 }

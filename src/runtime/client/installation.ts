@@ -51,7 +51,10 @@ export async function isUnderWay({ store, home }: Installation, { status, askedA
   );
 }
 
-export async function currentSummary(installation: Installation, run: Run): Promise<RunSummary> {
-  const summary = await summarizeRun(installation.store, run);
+export async function asSeenNow(installation: Installation, run: Run, summary: RunSummary): Promise<RunSummary> {
   return (await isUnderWay(installation, run)) ? summary : asSeenWithNoWorker(summary);
+}
+
+export async function currentSummary(installation: Installation, run: Run): Promise<RunSummary> {
+  return asSeenNow(installation, run, await summarizeRun(installation.store, run));
 }

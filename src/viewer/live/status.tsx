@@ -1,0 +1,57 @@
+import type { JSX } from 'preact';
+import type { RunStatus } from '../../core/types/run.ts';
+import { Badge, type Tone } from '../../reports/pages/layout.tsx';
+import { Verbatim } from '../../reports/pages/verbatim.tsx';
+import type { RunRow, ScoreLine } from './types.ts';
+
+const TONES: Record<RunStatus, Tone> = {
+  running: 'accent',
+  completed: 'right',
+  paused: 'caution',
+  incomplete: 'caution',
+  cancelled: 'neutral',
+  failed: 'wrong',
+};
+
+export const count = (number: number): string => number.toLocaleString('en-US');
+
+/** A run that tripped its gate must not look like a success. */
+export function Status({ status, gate }: Pick<RunRow, 'status'> & Partial<Pick<RunRow, 'gate'>>): JSX.Element {
+  return (
+    <span class="badges">
+      <Badge tone={gate && status === 'completed' ? 'neutral' : TONES[status]}>{status}</Badge>
+      {gate && <Badge tone={gate === 'regressed' ? 'wrong' : 'caution'}>{gate}</Badge>}
+    </span>
+  );
+}
+
+export function Saved({ status, saved, total }: Pick<RunRow, 'status' | 'saved' | 'total'>): JSX.Element {
+  if (status === 'completed' && saved >= total) return <>{count(saved)}</>;
+  return (
+    <span class={`saved ${TONES[status]}`}>
+      <progress max={total} value={saved} aria-label="Samples saved" />
+      <span>{`${count(saved)} of ${count(total)}`}</span>
+    </span>
+  );
+}
+
+export function Scores({ scores, most }: { scores: ScoreLine[]; most: number }): JSX.Element {
+  return (
+    <ul class="score-lines">
+      {scores.slice(0, most).map(({ name, figure, notes }) => (
+        <li>
+          {figure && <b>{figure} </b>}
+          <Verbatim text={name} />
+          {notes.length > 0 && <span class="muted">{` (${notes.join(', ')})`}</span>}
+        </li>
+      ))}
+      {scores.length > most && <li class="muted">{`and ${scores.length - most} more`}</li>}
+    </ul>
+  );
+}
+
+/** Our own sentences put a command between backticks. */
+export function Advice({ text }: { text: string }): JSX.Element {
+  const parts = text.split(/`(agent0 [^`]+)`/);
+  return <>{parts.map((part, index) => (index % 2 === 0 ? <Verbatim text={part} /> : <code>{part}</code>))}</>;
+}
