@@ -61,7 +61,7 @@ describe('a finished run', () => {
 
   it.skipIf(!hasBrowser)("shows a model's markup as text in its report (needs chromium on PATH)", async () => {
     const page = await openPage((await agent0.run('report', 'done', '--json')).json.file);
-    expect(await page.locator('figure', { hasText: 'Frontier tasks of iteration 1' }).innerText()).toContain(MARKUP);
+    expect(await page.locator('.card', { hasText: 'Frontier tasks of iteration 1' }).innerText()).toContain(MARKUP);
     expect(await page.locator('img, script').count()).toBe(0);
     expect(await page.locator('.notice').allTextContents()).toEqual([expect.stringContaining('No weights changed')]);
   });

@@ -110,13 +110,13 @@ describe.skipIf(!python)('a short miniature (needs `npm run test:python` once)',
   it.skipIf(!hasBrowser)('plots its scores and its training (needs chromium on PATH)', async () => {
     const page = await openPage((await agent0.run('report', 'short', '--json')).json.file);
     const marks = (title: string, shape: string) =>
-      page.locator('figure', { hasText: title }).locator(`svg ${shape}`).count();
+      page.locator('.card', { hasText: title }).locator(`svg ${shape}`).count();
     expect(await marks('Held-out score', 'circle')).toBe(4);
     expect(await marks("first executor's pass rate", 'circle')).toBe(2);
     expect(await marks('spread of votes', 'rect')).toBe(2 * 11);
     for (const title of ['Mean reward', 'tool calls an attempt', 'Clipped tokens', 'KL to'])
       expect(await marks(title, 'circle'), title).toBe(6);
-    expect(await page.locator('figure', { hasText: 'Frontier tasks of iteration 2' }).innerText()).toContain(
+    expect(await page.locator('.card', { hasText: 'Frontier tasks of iteration 2' }).innerText()).toContain(
       'Start with',
     );
   });

@@ -114,7 +114,8 @@ describe('a baseline of an earlier grader', () => {
       new: mixOf(0, WRONG, RIGHT),
     });
     new DatabaseSync(join(home, 'store.db')).exec("update runs set schedule = 'nightly'");
-    expect(await trendOf(store, { name: 'nightly', createdAt: 0 } as Schedule)).toMatchObject([
+    const schedule = { ...(await store.runs.get('new')), name: 'nightly', createdAt: 0, baseline: null };
+    expect((await trendOf(store, schedule as unknown as Schedule)).nights).toMatchObject([
       { runId: 'old', regradedFrom: '0', revision: 0, results: [{ score: 100 }] },
       { runId: 'new', regradedFrom: null, results: [{ score: 100 }] },
     ]);

@@ -13,8 +13,9 @@ import { formatLiveFrame } from '../src/reports/live.ts';
 import { markdownSummary } from '../src/reports/markdown.ts';
 import { writeWorkDir } from '../src/reports/opencompass-work-dir.ts';
 import { buildReport } from '../src/reports/report-page.ts';
+import { renderFile } from '../src/reports/pages/file.tsx';
+import { trendPage } from '../src/reports/pages/schedules/trend-page.tsx';
 import { formatAnalysis, formatRuns } from '../src/reports/terminal.ts';
-import { trendPage } from '../src/reports/trend-page.ts';
 import type { Schedule } from '../src/store/schedules.ts';
 import { openStore, type Store } from '../src/store/store.ts';
 import { scratch } from './support/scratch.ts';
@@ -36,9 +37,10 @@ async function viewsOf(
   const manifest = await manifestOf(store, run);
   const promoted = { results: analysis, markdown: markdownSummary, manifest, note: null };
   const now = { at: 0, saved: 0, completionTokens: 0, costUsd: 1 };
-  const schedule = { name: 'nightly', cron: '', timeZone: '', settings: run.settings } as Schedule;
+  const schedule = { name: 'nightly', cron: '', timeZone: '', settings: run.settings, limits: run.limits } as Schedule;
   const summaries = join(await writeWorkDir(store, run, join(home, 'work')), 'summary');
   const body = (page: string) => page.slice(page.indexOf('<body'), page.search(/<script|<\/body/));
+  const night = { ...analysis, modelChange: null, regradedFrom: null, comparedWith: null };
   return {
     analysis,
     samples: await Array.fromAsync(readSamples(store, run)),
@@ -57,7 +59,7 @@ async function viewsOf(
       report: body((await buildReport(store, run, analysis)).page),
       runs: formatRuns([analysis]),
       watch: formatLiveFrame({ summary: analysis, earlier: now, now, waitingFor: null, budgetUsd: null }),
-      trend: body(trendPage(schedule, [{ ...analysis, modelChange: null, regradedFrom: null }])),
+      trend: body(renderFile(trendPage(schedule, { nights: [night], runs: 1, baseline: null }))),
     },
   };
 }

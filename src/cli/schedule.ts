@@ -1,16 +1,19 @@
-import { writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScheduleHandle } from '@temporalio/client';
 import type { Command } from 'commander';
 import { BadInput, unknownName } from '../core/errors.ts';
+import { writeText } from '../core/output-files.ts';
+import { viewerUrl } from '../core/viewer-address.ts';
 import { requireBaseline } from '../engine/gate/resolve.ts';
 import { runsOfSchedule } from '../engine/schedules/firing.ts';
 import { reconcileSchedules } from '../engine/temporal/schedules.ts';
 import { workflowStatusOf } from '../engine/temporal/workflows.ts';
-import { mockField, mockLabel } from '../models/mock/label.ts';
+import { mockLabel } from '../models/mock/label.ts';
 import { command, table } from '../reports/terminal.ts';
 import { type Installation, openInstallation } from '../runtime/client/installation.ts';
-import { connectIfRunning, openSession, type Session } from '../runtime/client/session.ts';
+import { listSchedules } from '../runtime/client/schedules.ts';
+import { openSession, type Session } from '../runtime/client/session.ts';
 import type { Schedule } from '../store/schedules.ts';
 import { jsonCommand, plainCommand } from './command.ts';
 import { type JsonOption, show } from './output.ts';
@@ -95,44 +98,20 @@ const pin: Action<{ run: string }> = async ({ store }, schedule, { run }) => {
   return [{ baseline: run }, `Runs of "${schedule.name}" are now compared with ${run}.`];
 };
 
-const trend: Action<{ output?: string }> = async ({ store }, schedule, { output = `${schedule.name}-trend.html` }) => {
-  const [{ trendOf }, { trendPage }] = await Promise.all([
+const trend: Action<{ output?: string }> = async ({ store, env }, schedule, options) => {
+  const { output = `${schedule.name}-trend.html` } = options;
+  const [{ trendOf }, { trendPage }, { renderFile }] = await Promise.all([
     import('../engine/schedules/trend.ts'),
-    import('../reports/trend-page.ts'),
+    import('../reports/pages/schedules/trend-page.tsx'),
+    import('../reports/pages/file.tsx'),
   ]);
-  const nights = await trendOf(store, schedule);
-  writeFileSync(output, trendPage(schedule, nights));
-  return [{ file: output, runs: nights }, `Wrote ${output} (runs: ${nights.length}).`];
+  const found = await trendOf(store, schedule);
+  await writeText(resolve(output), [renderFile(trendPage(schedule, found, viewerUrl(env)))]);
+  return [{ file: output, runs: found.nights, baseline: found.baseline }, `Wrote ${output} (runs: ${found.runs}).`];
 };
 
 async function list(options: JsonOption): Promise<void> {
-  const installation = await openInstallation();
-  const { store } = installation;
-  const client = await connectIfRunning(installation);
-  if (client) await reconcileSchedules(store, client, await store.schedules.list());
-  const described = (await store.schedules.list()).map(async (schedule) => {
-    const { name, cron, timeZone, settings, baseline } = schedule;
-    const live = await client?.schedule
-      .getHandle(name)
-      .describe()
-      .catch(() => undefined);
-    const runs = await runsOfSchedule(store, schedule);
-    const paused = live?.state.paused ?? schedule.paused === 1;
-    return {
-      name,
-      cron,
-      timeZone,
-      model: settings.model,
-      ...mockField(settings),
-      benchmarks: settings.benchmarks.map((benchmark) => benchmark.name),
-      paused,
-      nextRunAt: (!paused && live?.info.nextActionTimes[0]?.toISOString()) || null,
-      baseline: baseline ?? runs.find(({ status }) => status === 'completed')?.id ?? null,
-      runs: runs.length,
-      lastRun: runs.at(-1)?.id ?? null,
-    };
-  });
-  const schedules = await Promise.all(described);
+  const schedules = (await listSchedules(await openInstallation())).map(({ listing }) => listing);
   const rows = schedules.map((each) => [
     each.name,
     `${each.cron} (${each.timeZone})`,

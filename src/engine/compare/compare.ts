@@ -5,12 +5,14 @@ import type { Run } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { gradedAlike, todaysGrader } from '../results/regraded.ts';
 import { basisOfSides } from './alike.ts';
+import type { CommonBenchmark } from './common-tasks.ts';
 import { notesOnApis, notesOnScoring, whatDiffers } from './compare-notes.ts';
 import { matchBenchmarks, pairTasks, type Side, type TaskPair } from './pairing.ts';
 import { type Evidence, evidenceOf, rowsOf } from './rows.ts';
 
 interface Findings {
   evidence?: Evidence;
+  common?: CommonBenchmark;
   notes: string[];
   unjudged: number;
 }
@@ -29,7 +31,9 @@ async function compareBenchmark(store: Store, before: Side, after: Side): Promis
   const notes = await notesOnScoring(store, before, after, { scorer, why, paired: pairs.length, unjudged });
   if (pairs.length === 0) return { notes, unjudged };
   const changed = await whatDiffers(store, before, after);
-  return { evidence: evidenceOf(after.benchmark, { scorer, pairs, changed }), notes, unjudged };
+  const tasks = [pairs.map(({ first }) => first), pairs.map(({ second }) => second)];
+  const common = { name, scorer, sides: [before, after], tasks };
+  return { evidence: evidenceOf(after.benchmark, { scorer, pairs, changed }), common, notes, unjudged };
 }
 
 export interface CompareOptions {
@@ -39,16 +43,22 @@ export interface CompareOptions {
   isStrict?: boolean;
 }
 
+export interface Paired {
+  comparison: Comparison;
+  /** The tasks that its figures come from. */
+  benchmarks: CommonBenchmark[];
+}
+
 /**
  * Pairs two runs by task and tests each benchmark and each average, on the scores of one grader and one judge.
  * Differences are the second minus the first.
  */
-export async function compareRuns(
+export async function pairRuns(
   store: Store,
   first: Run,
   second: Run,
   { favoured, isStrict }: CompareOptions = {},
-): Promise<Comparison> {
+): Promise<Paired> {
   const graded = await gradedAlike(store, [first, second]);
   const matches = matchBenchmarks(first.settings, second.settings);
   const matched = new Set(matches.flat());
@@ -79,5 +89,13 @@ export async function compareRuns(
   const { rows, notes: leftOut } = rowsOf(benchmarks, { ...first.settings.averages, ...second.settings.averages });
   notes.push(...leftOut);
   for (const row of rows) Object.assign(row, mockField(first.settings), mockField(second.settings));
-  return { first: first.id, second: second.id, rows, notes, unjudged: sumOf(findings, ({ unjudged }) => unjudged) };
+  const unjudged = sumOf(findings, (each) => each.unjudged);
+  return {
+    comparison: { first: first.id, second: second.id, rows, notes, unjudged },
+    benchmarks: findings.flatMap(({ common }) => common ?? []),
+  };
+}
+
+export async function compareRuns(...given: Parameters<typeof pairRuns>): Promise<Comparison> {
+  return (await pairRuns(...given)).comparison;
 }

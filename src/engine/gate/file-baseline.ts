@@ -20,7 +20,7 @@ export interface KeyedBaseline {
 }
 
 /** A run's only benchmark is named after its file, which may have been renamed. */
-function counterpartIn(
+export function counterpartIn(
   { benchmarks }: Baseline,
   settings: RunSettings,
   { name }: BenchmarkSettings,

@@ -78,9 +78,13 @@ export async function resolveGate(
   };
 }
 
+export async function storedBaseline(store: Store, hash: string): Promise<KeyedBaseline> {
+  return JSON.parse((await store.folders.get(hash))[STORED_AS]!) as KeyedBaseline;
+}
+
 /** Undefined if the run that was the baseline has been deleted. */
 export async function findBaseline(store: Store, name: string, hash?: string): Promise<BaselineSource | undefined> {
-  if (hash) return fileBaseline(store, JSON.parse((await store.folders.get(hash))[STORED_AS]!) as KeyedBaseline);
+  if (hash) return fileBaseline(store, await storedBaseline(store, hash));
   const run = await store.runs.find(name);
   return run && runBaseline(store, run);
 }

@@ -14,8 +14,9 @@ export const views: Views<Coevolution, CoevolutionSummary> = {
   manifest: ({ jobData }) => jobData,
   scoredRunId: ({ iterations, baseline }) => (iterations.at(-1) ?? baseline)?.evaluationRunId,
   async page({ store, run, summary }) {
-    const { coevolutionPage } = await import('./report/page.ts');
-    return { page: coevolutionPage(summary, await historyOf(store, run.id), run.jobData.recipe) };
+    const { coevolutionPage } = await import('./report/page.tsx');
+    const history = await historyOf(store, run.id);
+    return coevolutionPage(summary, history, run.jobData.recipe, await store.runs.childrenOf(run.id));
   },
   curves: async (store, run) => curvesOf(await historyOf(store, run.id)),
   checkpoint: ({ iterations }) => iterations.at(-1)?.checkpoint,

@@ -16,8 +16,9 @@ export const views: Views<Search, SearchSummary> = {
   }),
   scoredRunId: ({ heldOut }) => heldOut?.frozen.runId,
   async page({ store, run, summary }) {
-    const { searchPage } = await import('./report/page.ts');
-    return { page: searchPage(summary, await Array.fromAsync(lineageOf(store, run)), run.jobData.recipe) };
+    const { searchPage } = await import('./report/page.tsx');
+    const lineage = await Array.fromAsync(lineageOf(store, run));
+    return searchPage(summary, lineage, run.jobData.recipe, await store.runs.childrenOf(run.id));
   },
   rows: lineageOf,
   async promoted({ store, run, summary }) {

@@ -43,8 +43,8 @@ export const training: Job<TrainInput, Training, TrainingSummary> = {
     curves: curvesOf,
     checkpoint: ({ final }) => final.checkpoint,
     async page({ store, run, summary }) {
-      const { trainingPage } = await import('./report/page.ts');
-      return { page: trainingPage(summary, await curvesOf(store, run), run.jobData.recipe) };
+      const { trainingPage } = await import('./report/page.tsx');
+      return trainingPage(summary, await curvesOf(store, run), run.jobData.recipe, await store.runs.childrenOf(run.id));
     },
     async *rows(store, run) {
       for (const { step, value } of await historyOf(store, run.id)) yield { step, ...value };

@@ -8,3 +8,8 @@ export const Medium = createContext<PageContext['medium']>('file');
 export function ViewerLink({ href, children }: { href: string; children: ComponentChildren }): JSX.Element {
   return useContext(Medium) === 'viewer' ? <a href={href}>{children}</a> : <>{children}</>;
 }
+
+/** What a file leaves out, such as a link that would be no use as text. */
+export function InViewer({ children }: { children: ComponentChildren }): JSX.Element | null {
+  return useContext(Medium) === 'viewer' ? <>{children}</> : null;
+}
