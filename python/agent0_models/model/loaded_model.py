@@ -23,6 +23,8 @@ class LoadedModel:
     vocabulary_size: int
     end_token_ids: frozenset[int]
     is_tiny: bool
+    base: "LoadedModel | None" = None
+    """The model whose weights it shares, if it is an adapter that was not merged."""
 
 
 def assemble_model(

@@ -1,6 +1,7 @@
 """Loads a causal language model onto the best device there is."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from transformers import (
 from transformers.utils import logging as transformers_logging
 
 from agent0_models.model.grouped_attention import use_grouped_attention
+from agent0_models.model.light_adapter import with_light_adapter
 from agent0_models.model.loaded_model import LoadedModel, assemble_model, hub_options, load_tokenizer
 from agent0_models.model.packed_linear import pack_linear_layers
 from agent0_models.model.size import is_tiny
@@ -42,6 +44,20 @@ def load_model(source: ModelSource) -> LoadedModel:
         pack_linear_layers(network)
     logger.info("Loaded %s (%s) on %s as %s", source.name, source.fingerprint, network.device, network.dtype)
     return assemble_model(source, config, tokenizer, network, is_tiny=tiny)
+
+
+def load_version(source: ModelSource, loaded: list[LoadedModel]) -> LoadedModel:
+    """As `load_model`, but the base model and its adapters share one copy of the weights and the tokenizer."""
+    wholes = [model.base or model for model in loaded]
+    base = next((model for model in wholes if model.source.fingerprint == source.base_fingerprint), None)
+    if not source.adapter:
+        return replace(base, source=source) if base else load_model(source)
+    base = base or load_model(replace(source, adapter=None))
+    if network := with_light_adapter(base.network, source.adapter):
+        logger.info("Loaded %s (%s) beside its base model", source.name, source.fingerprint)
+        return replace(base, source=source, network=network, base=base)
+    del base
+    return load_model(source)
 
 
 def load_config(source: ModelSource) -> PreTrainedConfig:

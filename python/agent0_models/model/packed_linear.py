@@ -21,12 +21,15 @@ class PackedLinear(nn.Module):
         return outputs
 
 
+def plain_blocks(network: nn.Module) -> list[nn.Module]:
+    """Those whose linear layers can be replaced. Recurrent and expert blocks read their layers' weights directly."""
+    return [module for module in network.modules() if type(module).__name__.endswith(("Attention", "MLP"))]
+
+
 def pack_linear_layers(network: nn.Module) -> None:
     if platform.machine().lower() not in ("x86_64", "amd64") or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
         return
-    # Recurrent and expert blocks read their layers' weights directly, so only these blocks are safe to pack.
-    blocks = [module for module in network.modules() if type(module).__name__.endswith(("Attention", "MLP"))]
-    for block in [network, *blocks]:
+    for block in [network, *plain_blocks(network)]:
         for name, child in list(block.named_children()):
             if type(child) is nn.Linear and child.weight.dtype == torch.float32:
                 setattr(block, name, PackedLinear(child))

@@ -43,9 +43,12 @@ class ModelSource:
     """A LoRA adapter that applies to the model at `location`."""
 
     @cached_property
+    def base_fingerprint(self) -> str:
+        return self.revision or _hash_folder(Path(self.location))
+
+    @cached_property
     def fingerprint(self) -> str:
-        base = self.revision or _hash_folder(Path(self.location))
-        return f"{base}+{_hash_folder(self.adapter)}" if self.adapter else base
+        return f"{self.base_fingerprint}+{_hash_folder(self.adapter)}" if self.adapter else self.base_fingerprint
 
 
 def is_adapter(folder: Path) -> bool:

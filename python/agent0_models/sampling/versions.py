@@ -88,10 +88,10 @@ class Versions:
             model = load_llama(source)
             self._engines[name] = Engine(model, NumpyBatch(model.network), *self._limits)
             return
-        from agent0_models.model.loading import load_model
+        from agent0_models.model.loading import load_model, load_version
         from agent0_models.model.size import choose_threads
         from agent0_models.sampling.torch_batch import TorchBatch
 
-        model = load_model(source)
+        model = load_model(source) if self.is_fixed else load_version(source, [each.model for each in self.engines])
         self._engines[name] = Engine(model, TorchBatch(model.network), *self._limits)
         choose_threads(tiny=all(engine.model.is_tiny for engine in self.engines))
