@@ -1,5 +1,5 @@
 // A GRPO step here and in TRL's GRPOTrainer, in turns, on one model, tasks and batch:
-//   npm run bench:step-speed -- --trl PYTHON [--steps 4] [--groups 8] [--full-weights]
+//   npm run bench:step-speed -- --trl PYTHON [--steps 4] [--groups 8] [--max-tokens 16] [--full-weights]
 // A step is sampling, rewards and the update. Ours also writes a checkpoint and loads it into the sampler.
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
@@ -11,7 +11,7 @@ import { groupAdvantages } from '../src/jobs/train/method/advantages.ts';
 import { completions } from '../src/models/apis/completions.ts';
 import { ModelClient } from '../src/models/client.ts';
 import { TrainingServices } from '../src/models/training/services.ts';
-import { seedOf } from '../src/stats/seeds.ts';
+import { seedOf, shuffled } from '../src/stats/seeds.ts';
 import { sumOf } from '../src/stats/sums.ts';
 import { cpuSecondsOf, descendantsOf } from './support/descendants.ts';
 import { Home, record } from './support/rig.ts';
@@ -21,12 +21,14 @@ const { values } = parseArgs({
     trl: { type: 'string' },
     steps: { type: 'string', default: '4' },
     groups: { type: 'string', default: '8' },
+    'max-tokens': { type: 'string', default: '16' },
     'full-weights': { type: 'boolean' },
   },
 });
 if (!values.trl) throw new Error('Give --trl, the Python of an environment with TRL. See docs/trainer.md.');
 /** The first step loads the models, and is not counted. */
-const [steps, groups, groupSize, maxTokens] = [Number(values.steps) + 1, Number(values.groups), 4, 16];
+const steps = Number(values.steps) + 1;
+const [groups, groupSize, maxTokens] = [Number(values.groups), 4, Number(values['max-tokens'])];
 const lora = values['full-weights'] ? null : { rank: 8, alpha: 16 };
 // The rate is so low that the replies of both stay as long as the base model's.
 const shared = { lora, learningRate: 1e-6, klWeight: 0.01, microBatchSize: 8 };
@@ -90,7 +92,8 @@ async function ourStep(step: number): Promise<Timing> {
   const method = { weightDecay: 0, maxGradNorm: 1, epsLow: 0.2, minibatches: 1, epochs: 1, temperature: 1, seed: 0 };
   const request = { ...shared, ...method, parent, reference, continueOptimizer: true, processes: 1 };
   const output = join(home.folder, `step-${step}`);
-  const result = await training.step({ ...request, objective: 'policy', output }, sampled.flat(), signal, quiet);
+  const rows = shuffled(sampled.flat(), step);
+  const result = await training.step({ ...request, objective: 'policy', output }, rows, signal, quiet);
   if (result.outcome !== 'applied') throw new Error(`The ${result.quantity} is not finite.`);
   parent = { base: model, checkpoint: output };
   const phases = Object.entries(result.phaseSeconds!).map(([name, seconds]) => `${name} ${seconds.toFixed(1)} s`);

@@ -26,7 +26,7 @@ from tiny_model import write_tiny_model
 from transformers import AutoModelForCausalLM
 
 from agent0_models.startup_error import StartupError
-from agent0_models.training import learner, logprobs, processes
+from agent0_models.training import learner, logprobs, processes, shared_prefixes
 
 SEVERAL_UPDATES = {"minibatches": 2, "epochs": 2}
 
@@ -135,6 +135,48 @@ def test_saving_memory_does_not_change_the_update(
     lean = step(tmp_path / "lean", base, rows, lora=lora, **SEVERAL_UPDATES)
     assert_same_update(tmp_path / "lean", tmp_path / "plain")
     assert lean["entropy"] == pytest.approx(plain["entropy"], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("lora", "model", "shares"),
+    [
+        (LORA, {}, True),
+        (None, {"architecture": "qwen2"}, True),
+        (None, {"architecture": "qwen3", "head_dim": 8, "tie_word_embeddings": True}, True),
+        (
+            None,
+            {"architecture": "qwen2", "use_sliding_window": True, "sliding_window": 4, "max_window_layers": 1},
+            False,
+        ),
+    ],
+)
+def test_what_rows_have_in_common_is_computed_once_and_gives_the_same_update(
+    tmp_path: Path, rows: list[Json], lora: Json | None, model: Json, shares: bool, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    base = policy(write_tiny_model(tmp_path / "model", **model))
+
+    def reply(prompt: list[int], own: list[int], advantage: float) -> Json:
+        ids, mask = prompt + own, [0] * len(prompt) + [1] * len(own)
+        return rows[0] | {"tokenIds": ids, "lossMask": mask, "samplerLogprobs": [-6] * len(ids), "advantage": advantage}
+
+    # Two groups, mixed. Replies are equal, begin alike, end alike, or are the start of another.
+    replies = [[7, 8, 9, 10], [7, 8, 9, 10], [7, 8], [6, 8, 9, 10, 11]]
+    batch = [reply([1, 2, 3, last, 5], own, 1 - index) for index, own in enumerate(replies) for last in (4, 40)]
+    read = []
+
+    def note_tokens(module: torch.nn.Module, given: tuple[torch.Tensor, ...]) -> None:
+        if isinstance(module, torch.nn.Embedding):
+            read.append(given[0].numel())
+
+    settings = {"lora": lora, "microBatchSize": 4, "epochs": 2}
+    with torch.nn.modules.module.register_module_forward_pre_hook(note_tokens):
+        shared = step(tmp_path / "shared", base, batch, **settings)
+    assert read == ([5 + 3 + 4] * 4 if shares else [4 * 9, 4 * 8] * 2)
+    monkeypatch.setattr(shared_prefixes, "MODEL_TYPES", ())
+    plain = step(tmp_path / "plain", base, batch, **settings)
+    assert distance(first_moment(tmp_path / "shared"), first_moment(tmp_path / "plain")) < 1e-4
+    for figure in ("loss", "entropy", "gradientNorm", "mismatch"):
+        assert shared[figure] == pytest.approx(plain[figure], rel=1e-4)
 
 
 def test_no_more_than_a_chunk_of_logits_exists_at_once(

@@ -12,12 +12,15 @@ from agent0_models.model.loaded_model import context_length
 from agent0_models.startup_error import StartupError
 from agent0_models.training import processes
 from agent0_models.training.requests import BatchRow, StepRequest, describe
+from agent0_models.training.shared_prefixes import Prefixes, can_share_prefixes, find_prefixes
 
 
 @dataclass
 class MicroBatch:
     token_ids: Tensor
     """Padded on the right, where a causal model needs no attention mask."""
+    prefixes: Prefixes
+    """Of the rows without their last tokens, which predict nothing."""
     trainable: Tensor
     """Where `token_ids` holds a token that the model wrote. The fields below have one value for each of those."""
     sampler: Tensor
@@ -58,17 +61,27 @@ def _problem_with(row: BatchRow, request: StepRequest, vocabulary_size: int, con
     return None
 
 
-def cut_batch(rows: list[BatchRow], request: StepRequest) -> list[list[MicroBatch]]:
+def cut_batch(rows: list[BatchRow], request: StepRequest, config: PreTrainedConfig) -> list[list[MicroBatch]]:
     """For each minibatch, this process's micro-batches."""
     minibatches, size = [], request.micro_batch_size
     for index in range(request.minibatches):
         places = range(index * len(rows) // request.minibatches, (index + 1) * len(rows) // request.minibatches)
         # Longest first: like lengths waste less padding, and a lack of memory shows at once.
         whole = sorted(places, key=lambda place: -len(rows[place].token_ids))
+        if can_share_prefixes(config):
+            whole = _by_prompt(rows, whole)
         own, most = whole[processes.rank() :: processes.count()], len(whole[:: processes.count()])
         pieces = [own[start : start + size] for start in range(0, most, size)]
         minibatches.append([_pack(rows, piece or whole[-1:], len(whole), float(bool(piece))) for piece in pieces])
     return minibatches
+
+
+def _by_prompt(rows: list[BatchRow], places: list[int]) -> list[int]:
+    """Moves each row up to the first that has its prompt."""
+    groups: dict[tuple[int, ...], list[int]] = {}
+    for place in places:
+        groups.setdefault(tuple(rows[place].token_ids[: rows[place].loss_mask.index(1)]), []).append(place)
+    return [place for group in groups.values() for place in group]
 
 
 def flatten(minibatches: list[list[MicroBatch]]) -> list[MicroBatch]:
@@ -107,6 +120,7 @@ def _pack(batch: list[BatchRow], places: list[int], rows_in_minibatch: int, weig
 
     return MicroBatch(
         token_ids=padded([row.token_ids for row in rows], torch.long),
+        prefixes=find_prefixes([row.token_ids[:-1] for row in rows], device),
         trainable=trainable,
         sampler=padded([row.sampler_logprobs or [] for row in rows], torch.float32)[trainable],
         advantages=for_each_token([row.advantage or 0.0 for row in rows]),

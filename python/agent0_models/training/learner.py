@@ -28,6 +28,7 @@ class Learner:
         self.network = load_trainable(source, request)
         self.model = TokenLogprobs(self.network)
         shard(self.model)
+        self._device = processes.device()
         self.weights = {name: weight for name, weight in self.network.named_parameters() if weight.requires_grad}
         self.optimizer = torch.optim.AdamW(self.weights.values(), fused=True)
         self.forget_moments()
@@ -47,6 +48,9 @@ class Learner:
         return {name: {"weight": each.detach(), **self.optimizer.state[each]} for name, each in self.weights.items()}
 
     def move_to(self, device: torch.device) -> None:
+        if device == self._device:
+            return
+        self._device = device
         self.model.to(device)
         for moments in self.optimizer.state.values():
             moments.update({name: tensor.to(device) for name, tensor in moments.items()})

@@ -9,6 +9,7 @@ from torch.utils.checkpoint import checkpoint
 
 from agent0_models.training import processes
 from agent0_models.training.batch import MicroBatch
+from agent0_models.training.shared_prefixes import Prefixes, can_share_prefixes, share_prefixes
 
 # The most logits that exist at once. src/models/training/memory.ts counts on it.
 CHUNK_VALUES = 1 << 26
@@ -20,24 +21,33 @@ class TokenLogprobs(nn.Module):
     def __init__(self, network: Any) -> None:
         super().__init__()
         self.network = network
+        self.shares_prefixes = can_share_prefixes(network.config)
+        if self.shares_prefixes:
+            share_prefixes(network)
 
-    def forward(self, token_ids: Tensor, trainable: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, token_ids: Tensor, prefixes: Prefixes, trainable: Tensor, temperature: float
+    ) -> tuple[Tensor, Tensor]:
         """The log-probability and the entropy at each trainable token."""
         predicts_trainable = trainable[:, 1:]
         inputs, targets = token_ids[:, :-1], token_ids[:, 1:][predicts_trainable]
+        places, extra = predicts_trainable.flatten().nonzero()[:, 0], {}
+        if self.shares_prefixes:
+            inputs, places = prefixes.last_tokens[None], prefixes.of_cells[predicts_trainable]
+            extra = {"position_ids": prefixes.positions[None], "prefixes": prefixes}
         size = max(1, CHUNK_VALUES // self.network.config.get_text_config().vocab_size)
         fits = len(targets) <= size
         seen: dict[str, Any] = {}
 
         def keep_trainable(_head: nn.Module, given: tuple[Tensor, ...]) -> Tensor:
-            seen["hidden"] = given[0][predicts_trainable]
+            seen["hidden"] = given[0].flatten(0, 1).index_select(0, places)
             return seen["hidden"][None] if fits else seen["hidden"][None, :1]  # type: ignore[no-any-return]
 
         with (
             self.network.get_output_embeddings().register_forward_pre_hook(keep_trainable),
             self.network.get_decoder().register_forward_hook(lambda _, __, output: seen.update(decoded=output)),
         ):
-            logits = self.network(input_ids=inputs, use_cache=False).logits[0]
+            logits = self.network(input_ids=inputs, use_cache=False, **extra).logits[0]
         if fits:
             return _pick(logits, targets, temperature)
 
@@ -57,7 +67,7 @@ class TokenLogprobs(nn.Module):
 def token_logprobs(model: TokenLogprobs, batch: MicroBatch, temperature: float) -> tuple[Tensor, Tensor]:
     dtype = processes.compute_dtype()
     with torch.autocast(processes.device().type, dtype, enabled=dtype != torch.float32):
-        both: tuple[Tensor, Tensor] = model(batch.token_ids, batch.trainable, temperature)
+        both: tuple[Tensor, Tensor] = model(batch.token_ids, batch.prefixes, batch.trainable, temperature)
     return both
 
 

@@ -79,7 +79,8 @@ def _restore(request: StepRequest, report: Report) -> Learner:
             report("replaying", done, len(steps))
 
         again = earlier.model_copy(update={"micro_batch_size": request.micro_batch_size})
-        minibatches = cut_batch(read_rows(batch_file, again, learner.network.config), again)
+        config = learner.network.config
+        minibatches = cut_batch(read_rows(batch_file, again, config), again, config)
         set_reference(minibatches, reference)
         score_old(learner, minibatches, again, replaying)
         take_updates(learner, minibatches, again, replaying)

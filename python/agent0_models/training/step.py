@@ -59,7 +59,7 @@ def _train(request: StepRequest, batch_file: Path, batch_hash: str, report: Repo
         report("loading", 0, 1)
         learner, was_kept = resident.take_learner(request, report)
         rows = read_rows(batch_file, request, learner.network.config)
-        minibatches = cut_batch(rows, request)
+        minibatches = cut_batch(rows, request, learner.network.config)
     with watch.phase("reference"):
         _score_reference(learner, flatten(minibatches), request, report)
     with watch.phase("scoring"):
