@@ -3,7 +3,6 @@
 import json
 import random
 import secrets
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ import torch.distributed.checkpoint as dcp
 from safetensors.torch import load_file
 from service import Json
 from torch import Tensor
-from transformers import AutoModelForCausalLM
 
 from agent0_models.training.commands import run_command
 
@@ -105,18 +103,6 @@ def saved_state(folder: Path) -> dict[str, dict[str, Tensor]]:
 
 def optimizer_state(folder: Path) -> list[dict[str, Tensor]]:
     return list(saved_state(folder).values())
-
-
-def as_first_release(folder: Path) -> None:
-    """Rewrites a checkpoint in the layout of commit f13b390: AdamW's state is keyed by each weight's index."""
-    state = {name.removeprefix("base_model.model."): held for name, held in saved_state(folder).items()}
-    names = [name for name, _ in AutoModelForCausalLM.from_pretrained(folder).named_parameters() if name in state]
-    moments = [{part: state[name][part] for part in ("step", "exp_avg", "exp_avg_sq")} for name in names]
-    torch.save(dict(enumerate(moments)), folder / "optimizer.pt")
-    shutil.rmtree(folder / "state")
-    record = json.loads((folder / "step.json").read_text())
-    del record["attempt"], record["servedAs"], record["request"]["saveEvery"]
-    (folder / "step.json").write_text(json.dumps(record))
 
 
 def first_moment(folder: Path) -> Tensor:

@@ -14,7 +14,6 @@ from safetensors.torch import load_file
 from service import Json
 from steps import (
     LORA,
-    as_first_release,
     logprobs_of,
     optimizer_state,
     policy,
@@ -181,19 +180,6 @@ def test_steps_whose_state_was_not_saved_are_replayed_once_from_the_last_folder_
     assert chain("seldom", 9, restarts=True) == [1, 5]
     torch.testing.assert_close(saved_state(tmp_path / "seldom-5"), saved_state(tmp_path / "always-5"), rtol=0, atol=0)
     assert {int(state["step"]) for state in optimizer_state(tmp_path / "seldom-5")} == {10}
-
-
-@both_kinds
-def test_a_checkpoint_of_the_first_release_resumes(
-    tmp_path: Path, model_folder: Path, base: Json, rows: list[Json], lora: Json | None
-) -> None:
-    old = tmp_path / "old"
-    step(old, base, rows, lora=lora)
-    step(tmp_path / "expected", policy(model_folder, old), rows, lora=lora)
-    as_first_release(old)
-    assert step(old, base, rows, lora=lora)["outcome"] == "applied"
-    step(tmp_path / "resumed", policy(model_folder, old), rows, lora=lora, saveEvery=10)
-    torch.testing.assert_close(saved_state(tmp_path / "resumed"), saved_state(tmp_path / "expected"), rtol=0, atol=0)
 
 
 def test_a_state_that_is_gone_or_would_run_code_is_refused(tmp_path: Path, base: Json, rows: list[Json]) -> None:

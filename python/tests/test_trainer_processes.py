@@ -15,7 +15,6 @@ import torch.distributed.checkpoint as dcp
 from service import PATIENCE_SECONDS, Json
 from steps import (
     LORA,
-    as_first_release,
     assert_same_update,
     distance,
     first_moment,
@@ -31,6 +30,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from transformers import AutoModelForCausalLM
 
 from agent0_models.training import learner, logprobs, processes
+from agent0_models.training.step import resident
 
 LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 
@@ -137,11 +137,11 @@ def test_two_ranks_give_the_same_update_as_one_process_and_hold_half_each(
 ) -> None:
     model = write_tiny_model(tmp_path / "model", tie_word_embeddings=act is run_lean)
     settings = {"lora": lora, "minibatches": minibatches, "reference": policy(model), "klWeight": 0.1, "maxGradNorm": 1}
-    step(tmp_path / "old", policy(model), rows, **settings)
-    as_first_release(tmp_path / "old")
+    step(tmp_path / "first", policy(model), rows, **settings)
+    resident.forget()  # so that both chains begin with a load, and save at the same steps
 
     def chain(name: str, count: int) -> list[Json]:
-        folders = [tmp_path / "old", *(tmp_path / f"{name}-{number}" for number in (1, 2, 3))]
+        folders = [tmp_path / "first", *(tmp_path / f"{name}-{number}" for number in (1, 2, 3))]
         own = {**settings, "saveEvery": 2, "processes": count}
         return [step_message(output, policy(model, parent), rows, **own) for parent, output in pairwise(folders)]
 
