@@ -93,6 +93,7 @@ services:
       OPENROUTER_API_KEY:
       VLLM_API_KEY:
       AGENT0_WEBHOOK_URL:
+      AGENT0_VIEWER_URL: &viewer-url ${AGENT0_VIEWER_URL:-http://127.0.0.1:8234} # for the links that workers write
       AGENT0_ALLOWED_PATHS: # paths in the container, beside /data
       HTTP_PROXY: ${http_proxy:-${HTTP_PROXY:-}}
       HTTPS_PROXY: ${https_proxy:-${HTTPS_PROXY:-}}
@@ -116,6 +117,28 @@ services:
     volumes: ['worker:/data', './configs:/data/configs:ro']
     depends_on:
       temporal-namespace: { condition: service_completed_successfully }
+
+  # It has no model key. `docker compose exec viewer agent0 view --no-open` prints the link that signs a browser in.
+  viewer:
+    build: .
+    command: [view, --service]
+    init: true
+    restart: unless-stopped
+    cap_drop: [ALL]
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      AGENT0_DATABASE_URL: postgres://agent0:${POSTGRES_PASSWORD}@postgres/agent0
+      AGENT0_VIEWER_LISTEN: 0.0.0.0:8234
+      AGENT0_VIEWER_URL: *viewer-url
+      AGENT0_TEMPORAL_UI_URL: ${AGENT0_TEMPORAL_UI_URL:-http://127.0.0.1:8233}
+    ports: ['127.0.0.1:8234:8234']
+    volumes: ['viewer:/data', './configs:/data/configs:ro']
+    depends_on:
+      temporal-namespace: { condition: service_completed_successfully }
+    healthcheck:
+      # A request with no secret is refused, once the store has been opened.
+      test:
+        [CMD, node, -e, "fetch('http://127.0.0.1:8234').then((reply) => process.exit(reply.status === 401 ? 0 : 1))"]
 
   # It runs programs, scorers, agents and workspaces, so it is given no model key, no .env and no configs.
   sandbox:
@@ -141,4 +164,5 @@ services:
 
 volumes:
   postgres:
+  viewer:
   worker:

@@ -8,8 +8,10 @@ import { delimiter, join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { promisify } from 'node:util';
 import { expect, it, onTestFinished } from 'vitest';
+import { viewerPort } from '../src/core/viewer-address.ts';
 import { providePrivateNetwork } from '../src/runtime/private-network.ts';
 import { findTemporalCli } from '../src/runtime/temporal-cli.ts';
+import { viewerSecret } from '../src/runtime/viewer-secret.ts';
 import { hasBrowser, launchBrowser } from './support/browser.ts';
 import { startEndpoint } from './support/endpoint.ts';
 import { freshInstallation, type Installation, standingInstallation } from './support/installation.ts';
@@ -66,18 +68,20 @@ it('serves another user of the machine on no port', async ({ skip }) => {
   skip(!providePrivateNetwork(), 'this system allows no network namespace');
   const { pid, address, uiUrl, port } = agent0.stack() as ReturnType<Installation['stack']> & { port: number };
   const ports = portsHeldBy([pid, ...descendantsOf(pid)]).map((held) => held.port);
-  expect(new Set(ports)).toEqual(new Set([portOf(address), portOf(uiUrl), port]));
+  const viewer = viewerPort(agent0.home);
+  expect(new Set(ports)).toEqual(new Set([portOf(address), portOf(uiUrl), port, viewer]));
 
   const { token } = JSON.parse(readFileSync(join(agent0.home, 'supervisor.json'), 'utf8'));
   const greetings: [number, string][] = [
     [portOf(address), 'PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n'],
     [portOf(uiUrl), 'GET /api/v1/namespaces HTTP/1.1\r\nhost: localhost\r\n\r\n'],
     [port, `${JSON.stringify({ type: 'attach', token })}\n`],
+    [viewer, `GET /?token=${viewerSecret(agent0.home)} HTTP/1.1\r\nhost: localhost\r\n\r\n`],
   ];
   const answers = (uid: number, host = '127.0.0.1') =>
     Promise.all(greetings.map(([to, words]) => answerTo(uid, host, to, words)));
-  expect(await answers(0)).toEqual([expect.stringMatching(/./), 'HTTP/1.1 200', '{"type":"rea']);
-  expect(await answers(65534)).toEqual(['', 'HTTP/1.1 403', '']);
+  expect(await answers(0)).toEqual([expect.stringMatching(/./), 'HTTP/1.1 200', '{"type":"rea', 'HTTP/1.1 200']);
+  expect(await answers(65534)).toEqual(['', 'HTTP/1.1 403', '', 'HTTP/1.1 403']);
 });
 
 it("refuses a foreign Origin or Host at the web UI's port", async () => {

@@ -6,6 +6,7 @@ import { parseEvaluateInput } from '../engine/settings/input.ts';
 import { prepareOrder, startDetached } from '../runtime/client/continue.ts';
 import type { Installation } from '../runtime/client/installation.ts';
 import { CANCEL, PAUSE, stopRun } from '../runtime/client/stop.ts';
+import { supervisorIsAlive } from '../runtime/supervisor-state.ts';
 import type { Run } from '../store/runs.ts';
 import type { ActionName, ActionState } from './live/types.ts';
 
@@ -20,6 +21,8 @@ const ACTIONS: Record<RunStatus, ActionName[]> = {
   completed: [],
 };
 
+const NO_WORKER = 'No worker is running, so nothing is being sent.';
+const START_ONE = 'Start one with `agent0 worker` or `agent0 up`, or under Compose start the service "worker".';
 const BATCHES_LEFT_OPEN = 'The provider has not ended all of the batches. Cancel again to collect them.';
 
 /** A child run is commanded through its parent. One that would go on by itself can still be paused. */
@@ -31,15 +34,28 @@ export function actionsFor(run: Run, seenAs: RunStatus): ActionName[] {
 /** The fields of an action's form. */
 export type Fields = Partial<Record<'shard' | 'budgetUsd' | 'acceptModelChange', string>>;
 
+async function hasWorker({ home, store }: Installation): Promise<boolean> {
+  const workers = await store.workers.alive();
+  return supervisorIsAlive(home) || workers.some(({ servesSince, callsModels }) => servesSince === 0 && callsModels);
+}
+
 const stateKey = ({ status, askedAt }: Run): string => `${status} ${askedAt}`;
 
 export class Actions {
   /** `failedIn` is the run's state when the action failed. Its error is shown until that changes. */
   private readonly last = new Map<string, ActionState & { failedIn?: string }>();
   private readonly installation: Installation;
+  private readonly startsWorkers: boolean;
 
-  constructor(installation: Installation) {
+  constructor(installation: Installation, startsWorkers: boolean) {
     this.installation = installation;
+    this.startsWorkers = startsWorkers;
+  }
+
+  get adviceWithNoWorker(): string {
+    return this.startsWorkers
+      ? `${NO_WORKER} What was saved is kept. Resume starts a worker for this run, and \`agent0 up\` goes on with every interrupted run.`
+      : `${NO_WORKER} What was saved is kept. ${START_ONE}`;
   }
 
   stateOf(run: Run): ActionState | null {
@@ -50,6 +66,7 @@ export class Actions {
   /** Throws if the order is refused. Otherwise it is under way, and `stateOf` tells how it goes. */
   async begin(run: Run, name: ActionName, fields: Fields): Promise<void> {
     if (run.parent) throw new BadInput(`"${run.id}" is a child run of "${run.parent}". Use that run's page.`);
+    if (!this.startsWorkers && !(await hasWorker(this.installation))) throw new BadInput(`${NO_WORKER} ${START_ONE}`);
     const state: ActionState & { failedIn?: string } = { name };
     const work = await this.prepare(run, state, fields);
     this.last.set(run.id, state);

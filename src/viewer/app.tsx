@@ -13,6 +13,7 @@ import { renderFrame } from './frame.tsx';
 import { Message } from './live/message.tsx';
 import { Advice } from './live/status.tsx';
 import { runRoutes } from './run-routes.tsx';
+import { scheduleRoutes } from './schedule-routes.tsx';
 
 const TITLES = { 400: 'This cannot be done', 404: 'Not found', 413: 'Too large', 500: 'Something went wrong' };
 
@@ -32,13 +33,13 @@ function showProblem(context: Context, status: ContentfulStatusCode, text: strin
   return context.html(renderFrame({ title }, message), status);
 }
 
-export function createApp(installation: Installation): Hono {
+export function createApp(installation: Installation, startsWorkers: boolean): Hono {
   const app = new Hono().use(strictHeaders, ownerOnly(installation));
   for (const { path, type, text } of Object.values(ASSETS)) {
     const headers = { 'content-type': type, 'cache-control': 'private, max-age=31536000, immutable' };
     app.get(path, (context) => context.body(text, 200, headers));
   }
-  app.route('/', runRoutes(installation));
+  app.route('/', runRoutes(installation, startsWorkers)).route('/', scheduleRoutes(installation));
   app.notFound((context) => showProblem(context, 404, 'The viewer has no page at this address.'));
   return app.onError((error, context) => {
     if (error instanceof HTTPException) return showProblem(context, error.status, error.message);
@@ -49,7 +50,10 @@ export function createApp(installation: Installation): Hono {
   });
 }
 
-export async function openApp(): Promise<RequestListener> {
-  const listener = getRequestListener(createApp(await openInstallation()).fetch, { overrideGlobalObjects: false });
+/** A service may lack the keys, so only a viewer in somebody's terminal starts a worker as a command would. */
+export async function openApp(isLasting: boolean): Promise<RequestListener> {
+  const installation = await openInstallation();
+  installation.store.cache.enable();
+  const listener = getRequestListener(createApp(installation, !isLasting).fetch, { overrideGlobalObjects: false });
   return (request, response) => void listener(request, response);
 }

@@ -39,6 +39,7 @@ export class Progress {
     const baseline = !run.limits.baselineFile && !isParentRun(run) && run.gate?.baseline;
     return {
       ...row,
+      reason: row.hasNoWorker ? this.actions.adviceWithNoWorker : row.reason,
       parent: run.parent,
       baseline: baseline && (await store.runs.find(baseline)) ? baseline : null,
       version: [row.status, row.saved, summary.revision, run.endedAt].join(),

@@ -30,9 +30,9 @@ export async function findRun(installation: Installation, runId: string): Promis
 }
 
 /** The list of runs, and each run's page and actions. */
-export function runRoutes(installation: Installation): Hono {
+export function runRoutes(installation: Installation, startsWorkers: boolean): Hono {
   const summaries = new Summaries(installation.store);
-  const actions = new Actions(installation);
+  const actions = new Actions(installation, startsWorkers);
   const progress = new Progress(installation, summaries, actions);
   const runOf = ({ req }: Context): Promise<Run> => findRun(installation, req.param('id')!);
   const routes = new Hono();

@@ -61,7 +61,8 @@ export async function serveViewer(env: ProcessEnv, { isLasting }: Pick<FoundView
   while (!(lock = takeLock(home, 0, 'viewer'))) await sleep(STAND_BY_MS);
 
   let app: Promise<RequestListener> | undefined;
-  const loadApp = (): Promise<RequestListener> => (app ??= import('./app.tsx').then(({ openApp }) => openApp()));
+  const loadApp = (): Promise<RequestListener> =>
+    (app ??= import('./app.tsx').then(({ openApp }) => openApp(isLasting)));
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [question, secret] = [request.headers[QUESTION_HEADER], viewerSecret(home)];

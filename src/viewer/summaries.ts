@@ -22,8 +22,16 @@ export interface Known {
 }
 
 /** Any change of these ends a summary's life at once. */
-function stateOf({ createdAt, status, askedAt, endedAt, revision, gate, saved }: Run): string {
-  return JSON.stringify([createdAt, status, askedAt, endedAt, revision, gate, status === 'running' || saved]);
+function stateOf({ createdAt, status, askedAt, endedAt, revision, gate, saved, changes }: Run): string {
+  return JSON.stringify([
+    createdAt,
+    status,
+    askedAt,
+    endedAt,
+    revision,
+    gate,
+    status === 'running' || [saved, changes],
+  ]);
 }
 
 async function childrenOf(store: Store, run: Run): Promise<Known['children']> {

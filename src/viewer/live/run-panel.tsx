@@ -18,8 +18,6 @@ const UNDER_WAY: Record<ActionName, string> = {
   retry: 'Retrying.',
   cancel: 'Cancelling.',
 };
-const NO_WORKER =
-  'No worker is running, so nothing is being sent. What was saved is kept. Resume starts a worker for this run, and `agent0 up` goes on with every interrupted run.';
 
 function Links({ run: { id, parent, schedule, baseline, temporalUrl } }: { run: RunProgress }): JSX.Element {
   return (
@@ -71,7 +69,7 @@ export function RunPanel({ run: first }: { run: RunProgress }): JSX.Element {
   };
   const { action, status } = run;
   const notices = [
-    { tone: 'caution', text: run.hasNoWorker ? NO_WORKER : run.reason },
+    { tone: 'caution', text: run.reason },
     { tone: 'accent', text: action && !action.error && `${UNDER_WAY[action.name]} ${action.waitingFor ?? ''}` },
     { tone: 'wrong', text: refused ?? (action?.error !== run.reason && action?.error) },
     { tone: 'caution', text: problem !== refused && problem },
