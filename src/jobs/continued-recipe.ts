@@ -16,20 +16,26 @@ export const MACHINE_SETTINGS = {
   replicas: setting(wholeNumber(1, 64), 'the cards that vLLM samples on'),
 };
 
-const MACHINE_KEYS = [...Object.keys(MACHINE_SETTINGS), 'sampler'].map((key) => `trainer.${key}`);
+const MACHINE_KEYS = [...Object.keys(MACHINE_SETTINGS), 'sampler', 'saveEvery'].map((key) => `trainer.${key}`);
 
 /** The key that says how long a run is. */
 type Length = 'iterations' | 'steps';
 
 type Stored<Key extends Length> = Run<{ recipe: Record<Key, number> }>;
 
-export function withMachine<Recipe extends { config: string; trainer: object | null }>(
+export function withMachine<Recipe extends { config: string; trainer: { sampler: string } | null }>(
   recipe: Recipe,
   input: ValuesOf<typeof MACHINE_SETTINGS>,
 ): Recipe {
   if (!givesAny(MACHINE_SETTINGS, input)) return recipe;
   if (!recipe.trainer)
     throw new BadInput(`The recipe "${recipe.config}" trains nothing. Leave out the trainer's settings.`);
+  const { sampler } = recipe.trainer;
+  if ((input.memoryShare ?? input.replicas) && (sampler === 'builtin' || sampler === 'vllm-server')) {
+    throw new BadInput(
+      `The recipe "${recipe.config}" has "sampler: ${sampler}", so it starts no vLLM. Leave out --memory-share and --replicas.`,
+    );
+  }
   return { ...recipe, trainer: { ...recipe.trainer, ...givenIn(MACHINE_SETTINGS, input) } };
 }
 

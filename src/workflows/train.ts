@@ -38,12 +38,11 @@ async function stages(runId: string, announce: Announce): Promise<RunState> {
     if (outline.measures && isValidated(step, outline)) await sample('validation', step);
   }
 
+  if (!outline.measures) return { status: 'completed' };
+
   // Only now, with the checkpoint chosen, are the held-out tasks opened.
-  if (outline.measures) {
-    const step = await chooseCheckpoint(runId);
-    await sample('held-out', 0);
-    await sample('held-out', step);
-    await closeTraining({ runId, step });
-  }
-  return { status: 'completed' };
+  const step = await chooseCheckpoint(runId);
+  await sample('held-out', 0);
+  if (step > 0) await sample('held-out', step);
+  return closeTraining({ runId, step });
 }

@@ -4,7 +4,10 @@ import { groupsOf, readGroups } from './episodes.ts';
 import { meanOrZero } from '../train/method/batch-statistics.ts';
 import { selectFrontier } from './method/frontier.ts';
 import { readProposal } from './method/proposal.ts';
-import { type Majority, voteHistogram, voteOn } from '../train/method/vote.ts';
+import { labelReward, type Majority, sumByLevel, voteHistogram, voteOn, type VoteTally } from '../train/method/vote.ts';
+import { answerOf } from './miniature/chains.ts';
+import { chainIn } from './miniature/grammar.ts';
+import type { FrontierTask } from './result-types.ts';
 import type { IterationKey } from './stages.ts';
 import { type Coevolution, stageResults } from './stored.ts';
 
@@ -24,11 +27,20 @@ export function votedPool(store: Store, { runId, iteration }: IterationKey): Pro
   });
 }
 
+/** For the report alone: no reward reads a true answer. A level is the number of a task's steps. */
+export function checkToyLabels(tasks: Pick<FrontierTask, 'question' | 'label'>[]): VoteTally[] {
+  const checked = tasks.flatMap(({ question, label }) => {
+    const chain = chainIn(question);
+    return chain ? { level: String(chain.length), labels: 1, right: labelReward(label, answerOf(chain)) ?? 0 } : [];
+  });
+  return sumByLevel(checked);
+}
+
 /** Stores the labelled tasks that the executor trains on in this iteration, and returns their number. */
 export async function keepFrontier(store: Store, key: IterationKey): Promise<number> {
   const kept = await stageResults(store).find('frontier', key);
   if (kept) return kept.frontierTasks;
-  const { method, votes } = (await store.runs.get<Coevolution>(key.runId)).jobData.recipe;
+  const { method, votes, toyWarmUp } = (await store.runs.get<Coevolution>(key.runId)).jobData.recipe;
   const proposals = (await readGroups(store, { ...key, batch: 'pool' })).flatMap(({ episodes }) => episodes);
   const voted = await votedPool(store, key);
   const frontier = selectFrontier(voted, method.band);
@@ -46,6 +58,7 @@ export async function keepFrontier(store: Store, key: IterationKey): Promise<num
     meanToolCalls: meanOrZero(frontier, ({ toolCalls }) => toolCalls),
     poolToolCalls: meanOrZero(voted, ({ toolCalls }) => toolCalls),
     voteHistogram: voteHistogram(voted, votes),
+    ...(toyWarmUp && { votes: checkToyLabels(tasks) }),
     examples: tasks
       .slice(0, EXAMPLES)
       .map((task) => ({ ...task, question: excerpt(task.question, 1000), label: excerpt(task.label, 100) })),

@@ -6,6 +6,7 @@ import { summarize } from '../../engine/results/summary.ts';
 import { sumOf } from '../../stats/sums.ts';
 import type { Run } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
+import { endingsOf, gainWhenAnswered } from '../train/answered.ts';
 import { policyAfter } from './policies.ts';
 import type { Baseline, CoevolutionSummary, Gain, Measurement } from './result-types.ts';
 import { type BatchName, childRunIdOf, isHeldOut, type IterationKey } from './stages.ts';
@@ -68,18 +69,24 @@ async function gainOf(store: Store, find: Find, iteration: number): Promise<Gain
 export async function closeIteration(store: Store, key: IterationKey): Promise<void> {
   const { runId, iteration } = key;
   const find = finder(store, runId);
-  if (iteration === 0) return stageResults(store).save('baseline', key, await measureBaseline(store, find));
+  const [before, after] = [(await find('evaluation', 0))!, (await find('evaluation', iteration))!];
+  const endings = await endingsOf(store, after);
+  if (iteration === 0)
+    return stageResults(store).save('baseline', key, { ...(await measureBaseline(store, find)), ...endings });
 
   const { trainer } = (await store.runs.get<Coevolution>(runId)).jobData.recipe;
-  const { frontierTasks, meanToolCalls } = (await stageResults(store).find('frontier', key))!;
+  const { frontierTasks, meanToolCalls, votes } = (await stageResults(store).find('frontier', key))!;
   await stageResults(store).save('iteration', key, {
     iteration,
     ...(await measure(store, find, iteration)),
+    ...endings,
     gain: await gainOf(store, find, iteration),
+    gainWhenAnswered: before.id === after.id ? null : await gainWhenAnswered(store, before, after),
     checkpoint: trainer && (await policyAfter(store, runId, 'executor', iteration)).checkpoint,
     curriculumCheckpoint: trainer && (await policyAfter(store, runId, 'curriculum', iteration)).checkpoint,
     frontierTasks,
     meanToolCalls,
+    votes,
     firstExecutorPassRate: await scoreOf(store, await store.runs.find(childRunIdOf({ ...key, batch: 'difficulty' }))),
   });
 }
@@ -96,5 +103,5 @@ export async function measurementsOf(store: Store, runId: string): Promise<Measu
     const gain = await gainOf(store, find, each.iteration);
     return { ...each, ...(await measure(store, find, each.iteration)), gain };
   });
-  return { baseline: await measureBaseline(store, find), iterations };
+  return { baseline: { ...baseline, ...(await measureBaseline(store, find)) }, iterations };
 }

@@ -7,6 +7,7 @@ import { resolveLimits } from '../../engine/runs/limits.ts';
 import { requireApiFits } from '../../engine/settings/api-settings.ts';
 import { type EvaluateInput, parseEvaluateInput } from '../../engine/settings/input.ts';
 import { resolveSettings } from '../../engine/settings/settings.ts';
+import { warnOfTrainedTasks } from '../../engine/settings/trained-tasks.ts';
 import type { Store } from '../../store/store.ts';
 import { amendRecipe, requireContinuable, withMachine } from '../continued-recipe.ts';
 import { namesTasks } from '../evaluate/plan.ts';
@@ -87,6 +88,7 @@ async function settingsOf(store: Store, recipe: Recipe, env: ProcessEnv): Promis
     throw new BadInput('Held-out tasks need a rule to score them, not a rubric.');
   if (benchmarks.length > 1 && Object.keys(averages).length === 0)
     averages.average = benchmarks.map(({ name }) => name);
+  if (trainer) await warnOfTrainedTasks(store, localName(settings.model)!, benchmarks);
   if (toyWarmUp) {
     tool!.instruction = '';
     benchmarks[0]!.template = executorTemplate(recipe);

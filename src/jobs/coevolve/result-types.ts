@@ -1,5 +1,6 @@
 import type { AverageResult, BenchmarkResult, GroupResult, RunSummary, Scored } from '../../core/types/results.ts';
-import type { Base, Gain, StepRecord } from '../train/result-types.ts';
+import type { Base, Endings, Gain, GainWhenAnswered, StepRecord } from '../train/result-types.ts';
+import type { VoteTally } from '../train/method/vote.ts';
 import type { Ablation } from './method/ablations.ts';
 import type { CurriculumStatistics } from './method/curriculum-batch.ts';
 import type { ExecutorStatistics } from './method/executor-batch.ts';
@@ -28,10 +29,12 @@ export interface Frontier {
   /** Indexed by the number of votes for the label. */
   voteHistogram: number[];
   examples: FrontierTask[];
+  /** How often its labels are right, by level. Only the toy's tasks have true answers. */
+  votes?: VoteTally[];
 }
 
-/** One executor on the held-out tasks, with the tool. Several benchmarks are averaged. */
-export interface Measurement extends Scored {
+/** One executor on the held-out tasks, with the tool. Several benchmarks are averaged. A run of format 1 has no `Endings`. */
+export interface Measurement extends Scored, Partial<Endings> {
   /** The child run that holds its episodes. */
   evaluationRunId: string;
   results: BenchmarkResult[];
@@ -46,10 +49,11 @@ export interface Baseline extends Measurement {
   withoutTool: Scored;
 }
 
-export interface IterationResult extends Measurement, Pick<Frontier, 'frontierTasks' | 'meanToolCalls'> {
+export interface IterationResult extends Measurement, Pick<Frontier, 'frontierTasks' | 'meanToolCalls' | 'votes'> {
   iteration: number;
   /** Over the baseline with the tool. Null while the executor's weights are still the first ones. */
   gain: Gain | null;
+  gainWhenAnswered?: GainWhenAnswered;
   /** The executor's folder, on the trainer's machine. Null while it is the base model. */
   checkpoint: string | null;
   curriculumCheckpoint: string | null;

@@ -50,6 +50,8 @@ async function settingsOf(store: Store, run: TrainingRun, { batch, step }: Stage
 
 export async function planBatch(store: Store, stage: Stage): Promise<PendingChildRun | null> {
   const run = await store.runs.get<Training>(stage.runId);
-  if (stage.batch === 'rollouts' && (await stageResults(store).find('errored', keyOf(run.id, stage.step)))) return null;
+  // A batch that the run has gone on from is not tried again, even if some of its samples errored.
+  const closedBy = stage.batch === 'rollouts' ? 'errored' : 'validation';
+  if (stage.batch !== 'held-out' && (await stageResults(store).find(closedBy, keyOf(run.id, stage.step)))) return null;
   return openChildRun(store, run, { id: childRunIdOf(stage), stage: stage.batch }, () => settingsOf(store, run, stage));
 }

@@ -1,37 +1,24 @@
-import { listedTools } from '../../agents/token-episode.ts';
-import { asPlainText, messagesInTokens } from '../../agents/token-prompt.ts';
+import { asPlainText } from '../../agents/token-prompt.ts';
 import { localName } from '../../core/local-name.ts';
-import type { Message } from '../../core/types/model.ts';
-import type { RunSettings } from '../../core/types/settings.ts';
-import { environmentOf } from '../../environments/registry.ts';
 import { estimateTraining } from '../../models/training/estimate.ts';
 import { nameOfScorer } from '../../scorers/request.ts';
 import { formatCount } from '../../reports/facts.ts';
 import { printable } from '../../reports/terminal.ts';
-import type { Store } from '../../store/store.ts';
 import { dryRunFields, TYPICAL_REPLY_TOKENS } from '../dry-run.ts';
 import type { Plan, PlanContext, Shown } from '../job.ts';
 import { trainingLoadOf } from './base.ts';
+import { firstPrompts } from './first-prompt.ts';
 import { describeReward, describeTasks } from './report/text.ts';
 import type { Training } from './stored.ts';
 import { taskCounts, workloadOf } from './summary.ts';
-import { promptOf } from './trajectories.ts';
-
-async function firstPrompt(store: Store, { reward, sets }: Training, settings: RunSettings): Promise<Message[]> {
-  const benchmark = sets.training;
-  const task = (await store.datasets.tasks(benchmark.dataset, 0, 1))[0]!;
-  if (!reward) return promptOf(settings, benchmark, task);
-  const tools =
-    benchmark.environment && listedTools(benchmark, task, await environmentOf(store, benchmark).tools(task));
-  return messagesInTokens(settings, { benchmark, task, turns: [], tools });
-}
 
 export async function dryRunTraining(
   { jobData, settings }: Plan<Training>,
   { store }: PlanContext<Training>,
 ): Promise<Shown> {
   const { recipe, reward, sets } = jobData;
-  const prompt = asPlainText(await firstPrompt(store, jobData, settings));
+  const task = (await store.datasets.tasks(sets.training.dataset, 0, 1))[0]!;
+  const prompt = asPlainText(await firstPrompts(store, jobData, settings)(task));
   const episodes = workloadOf(jobData);
   const { rollouts, validation, heldOut } = episodes;
   // With a tool, one call and then the answer.

@@ -32,9 +32,12 @@ export function hadFairTry(outcome: Outcome): boolean {
 
 const keyOf = ({ task, repeat }: { task: number; repeat: number }): string => `${task}/${repeat}`;
 
-/** A finished batch, task by task. An episode's `answer` is what it put in a box. */
-export async function* groupsIn(store: Store, child: Run, { withTurns = false } = {}): AsyncGenerator<Group> {
-  const benchmark = child.settings.benchmarks[0]!;
+/** A finished batch, task by task, without the episodes that got no reply. An episode's `answer` is what it put in a box. */
+export async function* groupsIn(
+  store: Store,
+  child: Run,
+  { withTurns = false, benchmark = child.settings.benchmarks[0]! } = {},
+): AsyncGenerator<Group> {
   for (const page of pagesOf(benchmark, withTurns ? EPISODES_A_READ : undefined)) {
     const replies = Map.groupBy(await store.transcripts.replies(child, page), ({ task }) => task);
     const scores = Map.groupBy(await store.transcripts.scores(child, page), keyOf);

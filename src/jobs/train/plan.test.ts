@@ -3,8 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, it } from 'vitest';
 import type { BenchmarkSettings } from '../../core/types/settings.ts';
+import { saveTrainedTasks } from '../../engine/settings/trained-tasks.ts';
 import { openStore } from '../../store/store.ts';
 import { registerRun } from '../register.ts';
+import { firstPrompts } from './first-prompt.ts';
 import { parseTrainInput } from './input.ts';
 import { training } from './job.ts';
 import { planTraining } from './plan.ts';
@@ -67,6 +69,73 @@ it('imitates only the right trajectories of a co-evolution, with outputs untrain
   expect(JSON.parse(task!.answer).map(({ trained }: { trained: boolean }) => trained)).toEqual([true, false, true]);
 });
 
+it('trains on no task that wraps, reorders or converses a question of the evaluation', async () => {
+  const asked = (index: number) => `A train has ${index} cars with four doors each. How many doors has it?`;
+  const rows = [0, 1, 2, 3].map((index) => ({ question: asked(index), answer: `${4 * index}` }));
+  const quiz = { question: 'Which?', options: ['x', 'y'], answer: 'A' };
+  const offered = [
+    { question: `Solve this.\n\n${asked(0)} Put the answer in a box.`, answer: '0' },
+    {
+      messages: [
+        { role: 'user', content: asked(1) },
+        { role: 'assistant', content: '4' },
+      ],
+    },
+    { ...quiz, options: ['y', 'x'], answer: 'B' },
+    { question: asked(10), answer: '40' },
+  ];
+  const [tasks, evaluation] = [
+    { dataset: write('wrapped.jsonl', ...offered) },
+    { dataset: write('doors.jsonl', ...rows, quiz) },
+  ];
+  const { sets } = (await plan({ config: write('wrapped.yaml', { model: 'any', tasks, evaluation }) })).jobData;
+  expect([await questionsOf(sets.training), sets.duplicates]).toEqual([[asked(10).toLowerCase()], 3]);
+});
+
+it('measures no task that is an example, or that the checkpoint was trained on', async () => {
+  const usual = (await plan({ dataset })).jobData.sets;
+  const seen = await store.datasets.tasks(usual.heldOut!.dataset, 0, 4);
+  const model = join(folder, 'checkpoint');
+  mkdirSync(model);
+  await saveTrainedTasks(model, 'some/base', seen);
+  const examples = write('examples.jsonl', ...seen.map(({ question, answer }) => ({ question, answer })));
+  for (const input of [{ model }, { examples }]) {
+    const { sets } = (await plan({ dataset, ...input })).jobData;
+    expect([sets.validation!.tasks, sets.heldOut!.tasks]).toEqual([2, 4]);
+    expect(await questionsOf(sets.training)).toEqual(expect.arrayContaining(await questionsOf(usual.heldOut)));
+  }
+});
+
+it('measures no turn of a trace whose answer a later turn shows', async () => {
+  const messagesOf = (chat: number) =>
+    [`Open ${chat}`, 'Opened', 'Close it', `Closed ${chat}`].map((content, index) => ({
+      role: index % 2 ? 'assistant' : 'user',
+      content,
+    }));
+  const traces = write('traces.jsonl', ...sums.map((_, chat) => ({ messages: messagesOf(chat) })));
+  const { sets } = (await plan({ dataset: traces, traceTasks: 'all' })).jobData;
+  const measuring = [...(await questionsOf(sets.validation)), ...(await questionsOf(sets.heldOut))];
+  expect(measuring).toEqual(Array(12).fill(expect.stringContaining('close it')));
+});
+
+it("leaves most of a teacher's trajectories to train on, and asks them with their tasks' columns", async () => {
+  const rows = sums.map((row, index) => ({ ...row, hint: `Hint ${index}` }));
+  const input = { dataset: write('hinted.jsonl', ...rows), prompt: '{hint}: {question}' };
+  const { sets: all } = (await plan(input)).jobData;
+  const tasks = await Array.fromAsync([all.training, all.validation!, all.heldOut!], (set) =>
+    store.datasets.tasks(set.dataset, 0, 20),
+  );
+  const taught = tasks
+    .flat()
+    .map(({ question }) => ({ question, response: 'Yes', outcome: 'answered', correct: true }));
+  const { settings, jobData } = await plan({ ...input, trajectories: write('taught.jsonl', ...taught) });
+  expect(await questionsOf(jobData.sets.training)).toEqual(await questionsOf(all.training));
+  const [task] = await store.datasets.tasks(jobData.sets.training.dataset, 0, 1);
+  expect((await firstPrompts(store, jobData, settings)(task!))[0]!.content).toMatch(/^Hint (\d+): What is \1 \+ 1\?$/);
+  const foreign = write('foreign.jsonl', { ...taught[0], question: 'Another' });
+  await expect(plan({ ...input, trajectories: foreign })).rejects.toThrow('columns cannot be filled');
+});
+
 it('goes on only with the tasks that it began with', async () => {
   const input = { config: 'miniature', dataset: write('edited.jsonl', ...sums) };
   await registerRun(training, store, 'edited', input, env);
@@ -91,5 +160,7 @@ it.each([
   [{ dataset, trajectories: dataset }, 'sums.jsonl:1'],
   [{ dataset, trajectories: dataset, reward: 'votes' }, 'takes no reward'],
   [{ dataset, scorer: 'contains', reward: 'votes' }, 'read without the gold'],
+  [{ dataset: goldless, judge: 'mock' }, 'no golds for the judge'],
+  [{ dataset, replicas: 2 }, 'starts no vLLM'],
   [{ config: 'small' }, 'names no tasks'],
 ])('refuses %j', (input, message) => expect(plan(input)).rejects.toThrow(message));

@@ -10,6 +10,7 @@ import { amendRecipe, requireContinuable, withMachine } from '../continued-recip
 import type { Plan, PlanContext } from '../job.ts';
 import { retarget, withStoredModel } from '../recipe-files.ts';
 import { TASK_FLAGS, type TrainInput } from './input.ts';
+import { heldOutResult } from './measure.ts';
 import { inBand } from './method/vote.ts';
 import { readRecipe, type Recipe } from './recipe.ts';
 import type { Reward } from './result-types.ts';
@@ -116,7 +117,8 @@ export async function amendTraining(
   run: TrainingRun,
   { jobData: { recipe } }: Plan<Training>,
 ): Promise<void> {
-  const last = (await stageResults(store).all('heldOut', run.id)).at(-1)?.value.final;
+  const known = (await heldOutResult(store, run)) ?? (await stageResults(store).all('heldOut', run.id)).at(-1)?.value;
+  const last = known?.final;
   const seen = last && `${last.score?.toFixed(1)}% after step ${last.step}`;
   await amendRecipe(store, run, { recipe, length: 'steps', sampler: samplerOf(recipe), seen });
 }

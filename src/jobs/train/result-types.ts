@@ -3,6 +3,7 @@ import type { RunSummary, Scored } from '../../core/types/results.ts';
 import type { ChatFormat } from '../../core/types/settings.ts';
 import type { Policy, PreflightReport, StepResult } from '../../core/types/training.ts';
 import type { PolicyStatistics } from './method/policy-batch.ts';
+import type { VoteTally } from './method/vote.ts';
 
 /** What training starts from. */
 export interface Base {
@@ -35,30 +36,28 @@ export interface StepRecord<Statistics> extends Update {
 /** In points, by the paired test on the held-out tasks. */
 export type Gain = Pick<ComparisonRow, 'difference' | 'ci95' | 'pValue'>;
 
-/** Over the groups that were trained on, and whose label the scorer could check. */
-export interface VoteTally {
-  level: string | null;
-  labels: number;
-  right: number;
-}
-
 export interface TrainingStatistics extends PolicyStatistics {
-  /** Samples whose scorer or judge failed. They are among `leftOut`. */
+  /** Samples whose call, environment, scorer or judge failed. They are among `leftOut`. */
   errored: number;
   /** The scorer's mean value, whatever the reward was. Null if there is nothing to score. */
   meanValue: number | null;
   votes?: VoteTally[];
 }
 
+/** On the tasks that both models answered. Null if there are fewer than two. */
+export type GainWhenAnswered = (Gain & { tasks: number }) | null;
+
+/** In percent of the samples that have a score. */
+export type Endings = Record<'cutOff' | 'noAnswer', number>;
+
 /** One model on the validation or the held-out tasks. */
-export interface Measurement extends Scored {
+export interface Measurement extends Scored, Endings {
   /** 0 is the model that training began with. */
   step: number;
   /** The child run that holds its episodes. */
   evaluationRunId: string;
-  /** Both in percent of the samples. */
-  cutOff: number;
-  noAnswer: number;
+  /** The percentage of the tasks that have no score. */
+  errored: number;
 }
 
 /** One use of the held-out tasks. */
@@ -66,8 +65,7 @@ export interface Opening {
   baseline: Measurement;
   final: Measurement;
   gain: Gain | null;
-  /** On the tasks that both models answered. Null if there are fewer than two. */
-  gainWhenAnswered: (Gain & { tasks: number }) | null;
+  gainWhenAnswered: GainWhenAnswered;
 }
 
 /** The kinds of stage result. All have iteration 0. */

@@ -3,9 +3,12 @@ import { summarizeParent } from '../../engine/runs/child-runs.ts';
 import { sumOf } from '../../stats/sums.ts';
 import type { StageResult } from '../../store/stage-results.ts';
 import type { Store } from '../../store/store.ts';
-import { chosenCheckpoint } from './measure.ts';
-import type { StageValues, StepSummary, TrainingSummary, VoteTally } from './result-types.ts';
-import { keyOf, stageResults, type Training, type TrainingRun } from './stored.ts';
+import { chosenCheckpoint, heldOutResult } from './measure.ts';
+import { sumByLevel } from './method/vote.ts';
+import type { StageValues, StepSummary, TrainingSummary } from './result-types.ts';
+import { stageResults, type Training, type TrainingRun } from './stored.ts';
+
+const NOTABLE_SHARE = 0.1;
 
 export type History = StageResult<StageValues['step']>[];
 
@@ -33,20 +36,11 @@ function summarizeStep({ step, value: { statistics, update } }: History[number])
   return { step, reward: leftOut < attempts ? meanReward : null, loss, leftOut, errored };
 }
 
-function votesByLevel(history: History): VoteTally[] {
-  const all = history.flatMap(({ value }) => value.statistics?.votes ?? []);
-  return [...Map.groupBy(all, ({ level }) => level)]
-    .map(([level, own]) => ({
-      level,
-      labels: sumOf(own, ({ labels }) => labels),
-      right: sumOf(own, ({ right }) => right),
-    }))
-    .sort((left, right) => (left.level ?? '').localeCompare(right.level ?? '', 'en', { numeric: true }));
-}
-
 function warningsOf(summary: Omit<TrainingSummary, 'warnings'>, history: History): string[] {
   const { steps, validation, final, tasks, status, reward } = summary;
   const errored = sumOf(steps, (step) => step.errored);
+  const undecided = sumOf(steps, ({ leftOut }) => leftOut) - errored;
+  const attempts = sumOf(history, ({ value }) => value.statistics?.attempts ?? 0);
   const skipped = steps.filter(({ loss }) => loss === null).length;
   const [before, chosen] = [0, final.step].map((wanted) => validation.find(({ step }) => step === wanted)?.score);
   const mismatch = history.find(({ value: { update } }) => update?.outcome === 'applied' && update.mismatch?.alarm);
@@ -56,7 +50,12 @@ function warningsOf(summary: Omit<TrainingSummary, 'warnings'>, history: History
       : 'Raise groupSize, or use tasks that the model sometimes gets right';
   return [
     errored > 0 &&
-      `The scorer or the judge failed on ${errored} samples, which had no reward. Export a step's rollouts with --only errored to see why.`,
+      `${errored} samples errored, and had no reward. Export a step's rollouts with --only errored to see why.`,
+    reward === 'scorer' &&
+      undecided > attempts * NOTABLE_SHARE &&
+      `${undecided} of ${attempts} samples had no reward, as the scorer could not decide them or they did not fit the context. A --judge decides the former.`,
+    validation.some((each) => each.errored > 0) &&
+      'Some validation samples errored. They are left out of the scores, and count as wrong in the choice of the checkpoint.',
     skipped > 0 &&
       reward !== null &&
       `${skipped} of ${steps.length} steps were skipped, as no group had unequal rewards. ${remedy}.`,
@@ -76,7 +75,7 @@ export async function summarizeTraining(store: Store, run: TrainingRun): Promise
   const children = await store.runs.childrenOf(run.id);
   const parent = await summarizeParent(store, run, children, planned);
   const history = await historyOf(store, run.id);
-  const opening = await stageResults(store).find('heldOut', keyOf(run.id, recipe.steps));
+  const opening = await heldOutResult(store, run);
   const heldOut = opening && (await summarize(store, await store.runs.get(opening.final.evaluationRunId)));
   const summary = {
     ...parent,
@@ -96,7 +95,7 @@ export async function summarizeTraining(store: Store, run: TrainingRun): Promise
     heldOutOpened: children.filter(({ id, stage }) => stage === 'held-out' && !id.endsWith('-0')).length,
     validation: (await stageResults(store).all('validation', run.id)).map(({ value }) => value),
     steps: history.map(summarizeStep),
-    votes: votesByLevel(history),
+    votes: sumByLevel(history.flatMap(({ value }) => value.statistics?.votes ?? [])),
   };
   const warnings = [...parent.warnings, ...(heldOut?.warnings ?? []), ...warningsOf(summary, history)];
   return { ...summary, warnings: [...new Set(warnings)] };

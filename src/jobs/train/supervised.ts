@@ -5,14 +5,16 @@ import type { Message } from '../../core/types/model.ts';
 import type { BatchRow } from '../../core/types/training.ts';
 import { ModelClient } from '../../models/client.ts';
 import { tasksOfStep, trainingOf } from './batches.ts';
+import { firstPrompts } from './first-prompt.ts';
 import { baseOf, type TrainingRun } from './stored.ts';
 import type { TrainerContext } from './trainer-context.ts';
-import { promptOf, segmentsOf } from './trajectories.ts';
+import { segmentsOf } from './trajectories.ts';
 
 /** A step's trajectories in the ids that the model would be asked in, with the prompt and each output masked. */
 export async function supervisedRows(context: TrainerContext, run: TrainingRun, step: number): Promise<BatchRow[]> {
   const { store, training, signal, onWait } = context;
-  const { recipe, sets } = run.jobData;
+  const { recipe } = run.jobData;
+  const promptOf = firstPrompts(store, run.jobData, run.settings);
   const { policy, sampler, ...format } = await trainingOf(store, run, 0);
   const { contextLength, endTokenId } = (await baseOf(store, run.id)).preflight;
   const end = format.stopTokenIds?.[0] ?? endTokenId;
@@ -31,7 +33,7 @@ export async function supervisedRows(context: TrainerContext, run: TrainingRun, 
 
     const rows: BatchRow[] = [];
     for (const task of tasks) {
-      const messages = promptOf(run.settings, sets.training, task);
+      const messages = await promptOf(task);
       const prompt = await tokenize(format.chatTemplate ? messages : asPlainText(messages));
       const parts = [{ ids: prompt, trained: false }];
       for (const { text, trained } of segmentsOf(task)) parts.push({ ids: await tokenize(text), trained });

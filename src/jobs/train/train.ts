@@ -22,7 +22,7 @@ type Batch = Omit<StageValues['step'], keyof Update> & { rows: BatchRow[] };
 async function rewardedBatch(store: Store, run: TrainingRun, step: number): Promise<Batch> {
   const child = await store.runs.get(childRunIdOf({ runId: run.id, batch: 'rollouts', step }));
   const sampled = await Array.fromAsync(groupsIn(store, child, { withTurns: true }));
-  const { groups, statistics } = scoreRollouts(sampled, run.jobData, step);
+  const { groups, statistics } = await scoreRollouts(sampled, run.jobData, step);
   const rows = await policyRows(sampled, groups);
   // With no KL term, a sample with no advantage has no gradient either.
   const useful = run.jobData.recipe.klWeight > 0 ? rows : rows.filter(({ advantage }) => advantage !== 0);

@@ -1,12 +1,11 @@
 // Supervised training's data: what `agent0 export` writes of an evaluation or a co-evolution, or plain conversations.
 import { basename } from 'node:path';
 import { z } from 'zod';
-import { afterOutputFence, OUTPUT_FENCE } from '../../agents/fences.ts';
+import { afterOutputFence, OUTPUT_FENCE, readFences } from '../../agents/fences.ts';
 import { asPlainText, messagesInTokens } from '../../agents/token-prompt.ts';
 import { allowedPath } from '../../core/allowed-paths.ts';
 import { BadInput } from '../../core/errors.ts';
 import type { Message } from '../../core/types/model.ts';
-import type { BenchmarkSettings, RunSettings } from '../../core/types/settings.ts';
 import type { Task } from '../../core/types/task.ts';
 import { listedOptions } from '../../datasets/choices.ts';
 import { readRows } from '../../datasets/files/read-rows.ts';
@@ -28,11 +27,6 @@ export function runsPrograms(trajectory: Task): boolean {
   return segmentsOf(trajectory).some(({ trained }) => !trained);
 }
 
-/** A trajectory that came as a conversation keeps its own prompt. */
-export function promptOf(settings: RunSettings, benchmark: BenchmarkSettings, task: Task): Message[] {
-  return task.messages ?? messagesInTokens(settings, { benchmark, task, turns: [] });
-}
-
 const messages = z.array(z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() }));
 
 const turn = z.object({
@@ -41,7 +35,7 @@ const turn = z.object({
   speaker: z.undefined().optional(),
   given: z.undefined().optional(),
   asked: z.undefined().optional(),
-  calls: z.array(z.object({ output: z.string().optional(), tool: z.undefined().optional() })),
+  calls: z.array(z.object({ code: z.string(), output: z.string().optional() })),
 });
 
 const exported = z.union([
@@ -76,6 +70,18 @@ function fromMessages(all: Message[]): Trajectory | undefined {
   return { question: asPlainText(prompt), messages: prompt, segments };
 }
 
+function segmentsOfTurn({ text, reasoning, calls }: z.infer<typeof turn>): Segment[] {
+  const thought = reasoning ? `<think>\n${reasoning}\n</think>\n\n` : '';
+  if (calls.length === 0) return [{ text: thought + text, trained: true }];
+  // A teacher that used function calling has its program outside its text.
+  const program =
+    readFences(thought + text).program === null
+      ? `\n\`\`\`python\n${calls.map(({ code }) => code).join('\n')}\n\`\`\``
+      : '';
+  const output = OUTPUT_FENCE + afterOutputFence(calls.map((call) => call.output ?? '').join('\n'));
+  return [{ text: thought + (text + program).trim(), trained: true }, outputSegment(output)];
+}
+
 /** A row's trajectories. One that should not be imitated is null. */
 function trajectoriesIn(row: z.infer<typeof exported>): (Trajectory | null | undefined)[] {
   if ('trajectories' in row)
@@ -83,10 +89,7 @@ function trajectoriesIn(row: z.infer<typeof exported>): (Trajectory | null | und
   if ('messages' in row) return [fromMessages(row.messages)];
   const { question, response, reasoning, outcome, correct, scoreState, turns } = row;
   if (outcome !== 'answered' || !response || !(correct ?? scoreState === 'unscored')) return [null];
-  const segments = (turns ?? [{ text: response, reasoning, calls: [] }]).flatMap(({ text, calls, ...each }) => [
-    { text: each.reasoning ? `<think>\n${each.reasoning}\n</think>\n\n${text}` : text, trained: true },
-    ...calls.map(({ output = '' }) => outputSegment(OUTPUT_FENCE + afterOutputFence(output))),
-  ]);
+  const segments = (turns ?? [{ text: response, reasoning, calls: [] }]).flatMap(segmentsOfTurn);
   return [{ question, segments }];
 }
 

@@ -62,6 +62,17 @@ export function questionOf(chain: Chain): string {
   return PHRASES.start + chain[0]!.left + steps.join('') + PHRASES.ask;
 }
 
+/** The task that a question asks. Undefined if it is not exactly of the grammar. */
+export function chainIn(question: string): Chain | undefined {
+  let result = Number(/\d+/.exec(question)?.[0]);
+  const chain = [...question.matchAll(/, (add|subtract|multiply by) (\d+)/g)].map(([, verb, operand]): Step => {
+    const [left, operation, right] = [result, OPERATIONS.find((each) => each.verb === verb)!, Number(operand)];
+    result = ((operation.apply(left, right) % MODULUS) + MODULUS) % MODULUS;
+    return { left, operation, right, result };
+  });
+  return chain.length > 0 && questionOf(chain) === question ? chain : undefined;
+}
+
 export function proposalOf(chain: Chain): Segment[] {
   const { openQuestion, closeQuestion, closeBox } = PHRASES;
   return [

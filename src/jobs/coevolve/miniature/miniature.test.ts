@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { afterOutputFence, OUTPUT_FENCE, proseOf, readFences } from '../../../agents/fences.ts';
 import { findBoxes } from '../../../core/boxes.ts';
+import { checkToyLabels } from '../frontier.ts';
 import { readProposal } from '../method/proposal.ts';
 import { CURRICULUM_PROMPT, EXECUTOR_PROMPT, VOCABULARY } from './grammar.ts';
 import { heldOutTasks, warmUpExamples } from './tasks.ts';
@@ -71,4 +72,15 @@ test('an example has the same few tokens, whole or by segment', () => {
     // At most 10 for the prompt, 9 for each step and 3 for the answer.
     expect(tokensOf(whole).length).toBeLessThanOrEqual(10 + 3 * 9 + 3);
   }
+});
+
+test('labels are checked by level, and a question outside the grammar is not', () => {
+  const labelled = heldOutTasks().map(({ question, answer, steps }) => ({
+    question,
+    label: steps < 3 ? answer : '100',
+  }));
+  const garbled = { question: labelled[1]!.question.replace('Second', 'Third'), label: '1' };
+  expect(checkToyLabels([...labelled, garbled])).toEqual(
+    [170, 170, 0].map((right, index) => ({ level: String(index + 1), labels: 170, right })),
+  );
 });

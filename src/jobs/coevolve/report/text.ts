@@ -61,6 +61,29 @@ export function levelsTable({ baseline, iterations }: CoevolutionSummary): TextT
   };
 }
 
+/** Part of a gain may be learning to finish with an answer. */
+export function endingsTable({ baseline, iterations }: CoevolutionSummary): TextTable {
+  const executors =
+    baseline?.cutOff === undefined ? [] : [{ ...baseline, iteration: 0, gainWhenAnswered: null }, ...iterations];
+  return tableOf('Held-out replies that gave no answer', executors, {
+    Executor: ({ iteration }) => (iteration === 0 ? 'base' : `iteration ${iteration}`),
+    'Cut off': ({ cutOff }) => `${cutOff!.toFixed(1)}%`,
+    'No answer': ({ noAnswer }) => `${noAnswer!.toFixed(1)}%`,
+    'Gain on tasks that both answered': ({ gainWhenAnswered: both }) =>
+      both ? `${describeChange(both)} on ${both.tasks}` : NONE,
+  });
+}
+
+export function labelsTable({ iterations }: CoevolutionSummary): TextTable {
+  const tallies = iterations.flatMap(({ iteration, votes = [] }) => votes.map((tally) => ({ iteration, ...tally })));
+  return tableOf("The frontier's labels, against the true answers", tallies, {
+    Iteration: ({ iteration }) => iteration,
+    Level: ({ level }) => level ?? NONE,
+    Labels: ({ labels }) => labels,
+    Right: ({ labels, right }) => `${((100 * right) / labels).toFixed(1)}%`,
+  });
+}
+
 export function curvesOf({ curriculum, executor }: History): CurvePoint[] {
   return [...curveOf('curriculum', curriculum), ...curveOf('executor', executor)];
 }
@@ -128,7 +151,13 @@ export function formatCoevolution(summary: CoevolutionSummary): string {
   const notes = coevolutionCautions(summary).map((caution) => `Note: ${caution}`);
   return [
     describeParent(summary, titleOf(summary)),
-    ...titledTables([iterationsTable(summary), levelsTable(summary), curriculumTable(summary)]),
+    ...titledTables([
+      iterationsTable(summary),
+      endingsTable(summary),
+      levelsTable(summary),
+      curriculumTable(summary),
+      labelsTable(summary),
+    ]),
     [...describeBest(summary), describeUsage(summary), ...notes].join('\n'),
   ].join('\n\n');
 }
@@ -136,8 +165,10 @@ export function formatCoevolution(summary: CoevolutionSummary): string {
 export function coevolutionMarkdown(summary: CoevolutionSummary, history: History, note: string | null = null): string {
   const tables = [
     iterationsTable(summary),
+    endingsTable(summary),
     levelsTable(summary),
     curriculumTable(summary),
+    labelsTable(summary),
     poolTable(history),
     stepsTable(history),
     curvesTable(curvesOf(history)),

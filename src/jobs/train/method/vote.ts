@@ -1,4 +1,5 @@
 import { compareAnswers } from '../../../scorers/math/equivalence.ts';
+import { sumOf } from '../../../stats/sums.ts';
 import { ADPO_DEFAULTS, type Band } from './settings.ts';
 
 /** One try of the executor at a task. */
@@ -71,4 +72,21 @@ export function labelReward(answer: string | null, label: string, compare = same
 /** Eq. 7. The bounds are compared directly, because |0.8 - 0.5| <= 0.3 is false in floating point. */
 export function inBand(p: number, { low, high }: Band = ADPO_DEFAULTS.band): boolean {
   return low <= p && p <= high;
+}
+
+/** Labels that were trained on, and that could be checked against a true answer. */
+export interface VoteTally {
+  level: string | null;
+  labels: number;
+  right: number;
+}
+
+export function sumByLevel(tallies: readonly VoteTally[]): VoteTally[] {
+  return [...Map.groupBy(tallies, ({ level }) => level)]
+    .map(([level, own]) => ({
+      level,
+      labels: sumOf(own, ({ labels }) => labels),
+      right: sumOf(own, ({ right }) => right),
+    }))
+    .sort((left, right) => (left.level ?? '').localeCompare(right.level ?? '', 'en', { numeric: true }));
 }
