@@ -1,5 +1,6 @@
 // Installs the committed package in an empty folder and evaluates there: npm run bench:install [-- tarball git]
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -19,6 +20,24 @@ function snapshot(folder: string): string {
     .join('\n');
 }
 
+/** Whether the viewer serves the run's page, its samples and all that the page loads. */
+async function viewerWorks(cwd: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+  const args = ['view', 'installed', '--no-open', '--json'];
+  const viewer = spawn('node_modules/.bin/agent0', args, { cwd, env, stdio: ['ignore', 'pipe', 'ignore'] });
+  const exited = once(viewer, 'exit');
+  try {
+    const [printed] = await Promise.race([once(viewer.stdout, 'data'), exited]);
+    const url = new URL((JSON.parse(String(printed)) as { url: string }).url);
+    const page = await (await fetch(url)).text();
+    const paths = [...(page.match(/\/assets\/[\w.-]+/g) ?? []), `${url.pathname}/samples`, '/', '/schedules'];
+    const answers = await Promise.all(paths.map((path) => fetch(url.origin + path + url.search)));
+    return page.includes('80.0%') && page.includes('/assets/') && answers.every(({ ok }) => ok);
+  } finally {
+    viewer.kill('SIGINT');
+    await exited;
+  }
+}
+
 function install(name: string, source: (folder: string) => string): Promise<void> {
   return withRig({}, async (home, endpoint) => {
     const folder = mkdtempSync(join(tmpdir(), 'agent0-install-'));
@@ -34,6 +53,7 @@ function install(name: string, source: (folder: string) => string): Promise<void
     const args = home.evalArgs(endpoint, 100, '--model', 'gpt-6-luna', '--run-id', 'installed', '--json');
     const { results, usage } = JSON.parse(run('node_modules/.bin/agent0', ...args)) as RunSummary;
     run('node_modules/.bin/agent0', 'report', 'installed');
+    const views = await viewerWorks(folder, env);
     writeFileSync(join(folder, 'program.ts'), TYPED_PROGRAM);
     run(
       join(ROOT, 'node_modules/.bin/tsc'),
@@ -50,8 +70,8 @@ function install(name: string, source: (folder: string) => string): Promise<void
     const untouched = snapshot(installed) === before;
     record(
       name,
-      `score ${results[0]!.score}, cost $${usage.costUsd}, API "${api}", package untouched: ${untouched}`,
-      results[0]!.score === 80 && usage.costUsd! > 0 && api === '80 true' && untouched,
+      `score ${results[0]!.score}, cost $${usage.costUsd}, API "${api}", viewer: ${views}, package untouched: ${untouched}`,
+      results[0]!.score === 80 && usage.costUsd! > 0 && api === '80 true' && views && untouched,
     );
     rmSync(folder, { recursive: true, force: true });
   });
