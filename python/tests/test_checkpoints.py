@@ -1,10 +1,12 @@
 """A step is applied once, and what it leaves loads elsewhere."""
 
+import gc
 import json
 import os
 import pickle
 import re
 import shutil
+import weakref
 from pathlib import Path
 
 import pytest
@@ -152,6 +154,26 @@ def test_the_model_stays_in_memory_unless_a_step_failed(
     assert step(tmp_path / "3", second, rows, lora=lora, learningRate=1e30)["outcome"] == "non-finite"
     assert step(tmp_path / "3", second, rows, lora=lora)["outcome"] == "applied"
     assert len(loads) == 2
+
+
+def test_a_step_that_runs_out_of_memory_lets_go_of_the_weights_before_it_answers(
+    tmp_path: Path, base: Json, rows: list[Json]
+) -> None:
+    held = []
+
+    def run_out(module: torch.nn.Module, *_: object) -> None:
+        if isinstance(module, torch.nn.Linear):
+            held.append(weakref.ref(module.weight))
+            raise torch.OutOfMemoryError
+
+    with (
+        torch.nn.modules.module.register_module_forward_hook(run_out),
+        pytest.raises(StartupError, match="ran out of memory") as raised,
+    ):
+        step(tmp_path / "a", base, rows)
+    gc.collect()
+    assert raised.value.__traceback__
+    assert [weight() for weight in held] == [None]
 
 
 @both_kinds

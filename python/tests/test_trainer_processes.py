@@ -96,6 +96,14 @@ def run_lean(message: Json) -> None:
     run(message)
 
 
+def run_moving(message: Json) -> None:
+    """As with a card, the state is copied to main memory after a step and back before the next."""
+    processes.device = lambda: torch.device("cpu", 0)
+    held = torch.ones(1)
+    assert held.to(processes.device()).data_ptr() != held.data_ptr()
+    run_lean(message)
+
+
 def run_in_bfloat16(message: Json) -> None:
     processes.choose_device = lambda: ("cpu", torch.bfloat16)
     run_lean(message)
@@ -131,11 +139,11 @@ def test_rival_attempts_leave_one_checkpoint(tmp_path: Path, base: Json, rows: l
 
 
 # With 4 minibatches of the 7 rows, one process has no row in the first.
-@pytest.mark.parametrize(("lora", "minibatches", "act"), [(None, 4, run), (None, 2, run_lean), (LORA, 4, run_lean)])
+@pytest.mark.parametrize(("lora", "minibatches", "act"), [(None, 4, run), (None, 2, run_moving), (LORA, 4, run_moving)])
 def test_two_ranks_give_the_same_update_as_one_process_and_hold_half_each(
     tmp_path: Path, rows: list[Json], lora: Json | None, minibatches: int, act: Callable[[Json], object]
 ) -> None:
-    model = write_tiny_model(tmp_path / "model", tie_word_embeddings=act is run_lean)
+    model = write_tiny_model(tmp_path / "model", tie_word_embeddings=act is run_moving)
     settings = {"lora": lora, "minibatches": minibatches, "reference": policy(model), "klWeight": 0.1, "maxGradNorm": 1}
     step(tmp_path / "first", policy(model), rows, **settings)
     resident.forget()  # so that both chains begin with a load, and save at the same steps

@@ -102,9 +102,9 @@ def _score_reference(learner: Learner, batches: list[MicroBatch], request: StepR
         with learner.without_adapter():
             scores = score(learner.model, batches, request.temperature, report)
     else:
-        model = resident.reference(request.reference).to(processes.device())
+        model = resident.reference(request.reference)
         try:
-            scores = score(model, batches, request.temperature, report)
+            scores = score(model.to(processes.device()), batches, request.temperature, report)
         finally:
             model.cpu()
     for batch, logprobs in zip(batches, scores, strict=True):
