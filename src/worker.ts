@@ -13,6 +13,7 @@ import { createInspectionActivities, createSearchActivities } from './activities
 import { keepHouse } from './activities/housekeeping.ts';
 import { createMatrixActivities } from './activities/matrix.ts';
 import { createModelActivities } from './activities/models.ts';
+import { createResetActivities } from './activities/resets.ts';
 import { createRunActivities } from './activities/runs.ts';
 import { createSandboxActivities } from './activities/sandbox.ts';
 import { createScheduleActivities } from './activities/schedules.ts';
@@ -110,6 +111,7 @@ export async function startWorker({
     control: {
       activities: {
         ...createRunActivities(store, searchable),
+        ...createResetActivities(store),
         ...createMatrixActivities(store),
         ...createScheduleActivities(store, presence),
         ...createTrainingActivities(store),

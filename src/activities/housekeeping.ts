@@ -1,18 +1,21 @@
 import type { Client } from '@temporalio/client';
 import { messageOf } from '../core/errors.ts';
 import { log } from '../core/logs.ts';
+import { readProcessEnv } from '../core/process-env.ts';
 import type { ResumeOptions } from '../core/temporal-names.ts';
 import type { RunState } from '../core/types/run.ts';
-import { INTERRUPTED } from '../engine/runs/liveness.ts';
+import { endedFromOutside, INTERRUPTED } from '../engine/runs/liveness.ts';
 import { nextProbeAt } from '../engine/runs/stops.ts';
 import { namespaceIdOf, whyMissing } from '../engine/temporal/namespace-identity.ts';
 import { reconcileSchedules, schedulesInDoubt } from '../engine/temporal/schedules.ts';
-import { startOptionsOf, workflowStatusOf } from '../engine/temporal/workflows.ts';
+import { describeWorkflow, showStoredStatus, startOptionsOf, workflowStatusOf } from '../engine/temporal/workflows.ts';
 import type { Presence } from '../engine/workers/presence.ts';
+import { displayOf } from '../jobs/display.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { CHECK_IN_MS } from '../store/workers.ts';
 import { recordStop } from './stops.ts';
+import { announceWaits } from './waits.ts';
 
 const START_WITHIN_MS = 120_000;
 const DAY_MS = 86_400_000;
@@ -24,12 +27,13 @@ export function keepHouse(store: Store, client: Client, presence: Presence, serv
   const keepSchedules = async (): Promise<void> =>
     reconcileSchedules(store, client, await schedulesInDoubt(store, client));
   const chores = async (): Promise<void> => {
+    await announceWaits(store, client).catch(warn);
     await keepSchedules().catch(warn);
     await store.workers.deleteStale();
     for (const run of await store.runs.list(['running']))
       await recordIfVanished(store, client, run, servesAll()).catch(warn);
-    for (const run of servesAll() ? await store.runs.list(['paused', 'incomplete']) : [])
-      if (await isDue(store, run)) await resumeAutomatically(store, client, run.id).catch(warn);
+    for (const run of await store.runs.list(['paused', 'incomplete']))
+      if (resumesByItself(run)) await resumeAutomatically(store, client, run.id, servesAll()).catch(warn);
   };
   const tick = (): void => {
     presence.checkIn().catch(warn);
@@ -43,42 +47,40 @@ export function keepHouse(store: Store, client: Client, presence: Presence, serv
   return setInterval(tick, CHECK_IN_MS);
 }
 
+const resumesByItself = ({ pauseCause }: Run): boolean => pauseCause === 'outage' || pauseCause === 'interrupted';
+
 /** Whether a run that nobody stopped should now be tried again. */
 async function isDue(store: Store, { id, pauseCause, endedAt }: Run): Promise<boolean> {
-  if (pauseCause !== 'outage') return pauseCause === 'interrupted';
+  if (pauseCause !== 'outage') return true;
   const stop = await store.notes.fact(id, 'stop');
   return Date.now() >= nextProbeAt(stop?.since ?? endedAt!, endedAt!);
 }
 
 /** Resumes a run after an interruption or an outage. Only a worker that serves every run does this. */
-async function resumeAutomatically(store: Store, client: Client, runId: string): Promise<void> {
+async function resumeAutomatically(store: Store, client: Client, runId: string, servesAll: boolean): Promise<void> {
   const status = await workflowStatusOf(client, runId);
   const run = await store.runs.get(runId);
-  if (run.pauseCause !== 'outage' && run.pauseCause !== 'interrupted') return;
+  if (!resumesByItself(run)) return;
   // A paused workflow stays open for a day, so if it is missing sooner, somebody deleted it.
-  const wasDeleted =
-    status === 'DELETED' &&
-    run.pauseCause === 'outage' &&
-    Date.now() - run.endedAt! < DAY_MS &&
-    !(await wasLost(store, client, run));
-  if (status === 'TERMINATED' || wasDeleted) {
-    await recordStop(store, client, runId, endedFromOutside(status));
-    return;
-  }
+  const mayHaveExpired = run.pauseCause === 'outage' && Date.now() - run.endedAt! >= DAY_MS;
+  const wasDeleted = status === 'DELETED' && !mayHaveExpired && !(await wasLost(store, client, run));
+  if (status === 'TERMINATED' || wasDeleted)
+    return recordWithoutWorkflow(store, client, runId, endedFromOutside(status.toLowerCase()));
+  if (!servesAll || !(await isDue(store, run))) return;
   if ((run.limits.deadlineAt ?? Infinity) <= Date.now()) {
     // An open workflow closes itself.
     const state: RunState = { status: 'incomplete', reason: `${run.reason} Then its deadline passed.` };
-    if (status !== 'RUNNING') await recordStop(store, client, runId, state);
+    if (status !== 'RUNNING') await recordWithoutWorkflow(store, client, runId, state);
     return;
   }
   // Keep the time of the last request, so that this try counts as part of the same outage.
   const options: ResumeOptions = { unasked: true, askedAt: run.pauseCause === 'outage' ? run.askedAt : undefined };
-  await client.workflow.signalWithStart(run.job, { ...startOptionsOf(run), signal: 'resume', signalArgs: [options] });
+  const start = startOptionsOf(run, displayOf(run, readProcessEnv()));
+  await client.workflow.signalWithStart(run.job, { ...start, signal: 'resume', signalArgs: [options] });
 }
 
-function endedFromOutside(status: string): RunState {
-  const reason = `Its workflow ended from outside (${status.toLowerCase()}). What was saved is kept.`;
-  return { status: 'incomplete', reason };
+async function recordWithoutWorkflow(store: Store, client: Client, runId: string, state: RunState): Promise<void> {
+  await showStoredStatus(client, runId, (await recordStop(store, client, runId, state)).status);
 }
 
 async function wasLost(store: Store, client: Client, { id, askedAt }: Run): Promise<boolean> {
@@ -88,9 +90,11 @@ async function wasLost(store: Store, client: Client, { id, askedAt }: Run): Prom
 /** A workflow that is terminated from outside, or lost with Temporal's database, has no chance to record it. */
 async function recordIfVanished(store: Store, client: Client, run: Run, goesOn: boolean): Promise<void> {
   const { id, askedAt, createdAt } = run;
-  if (askedAt === 0 && Date.now() - createdAt < START_WITHIN_MS) return; // a command is about to start it
-  const status = await workflowStatusOf(client, id);
+  const workflow = await describeWorkflow(client, id);
+  const status = workflow?.status.name ?? 'DELETED';
   if (status === 'RUNNING') return;
+  const wasStarted = askedAt > 0 || (workflow !== undefined && workflow.startTime.getTime() > createdAt);
+  if (!wasStarted && Date.now() - createdAt < START_WITHIN_MS) return; // a command is about to start it
   const isLost = askedAt > 0 && status === 'DELETED' && (await wasLost(store, client, run));
   const now = await store.runs.get(id);
   if (now.status !== 'running' || now.askedAt !== askedAt) return;
@@ -101,5 +105,6 @@ async function recordIfVanished(store: Store, client: Client, run: Run, goesOn: 
     status: 'incomplete',
     reason: 'The command that created it ended before it could start.',
   };
-  await recordStop(store, client, id, isLost ? interrupted : askedAt === 0 ? neverStarted : endedFromOutside(status));
+  const ended = wasStarted ? endedFromOutside(status.toLowerCase()) : neverStarted;
+  await recordWithoutWorkflow(store, client, id, isLost ? interrupted : ended);
 }

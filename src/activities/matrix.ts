@@ -20,7 +20,7 @@ export interface MatrixActivities {
   prepareMatrix: Prepare;
   openCells: (runId: string) => Promise<OpenCells>;
   /** For a cell whose workflow failed, which it may have had no chance to record. */
-  failCell: (cell: { id: string; reason: string }) => Promise<void>;
+  failCell: (cell: { id: string } & Partial<RunState>) => Promise<void>;
   closeCells: (runId: string) => Promise<RunState>;
 }
 
@@ -43,9 +43,9 @@ export function createMatrixActivities(store: Store): MatrixActivities {
       return { lanes, limits: run.limits };
     }),
 
-    failCell: activity(async ({ id, reason }) => {
+    failCell: activity(async ({ id, ...state }) => {
       await store.ledger.writeOff(id);
-      await store.runs.setState(id, { status: 'failed', reason });
+      await store.runs.setState(id, { status: 'failed', ...state });
     }),
 
     closeCells: activity(async (runId) => {

@@ -27,11 +27,11 @@ interface Reading {
   waitingFor: string | null;
 }
 
-/** Shows what a model activity is doing: in its heartbeat, in the store and to its run's workflow. */
+/** Shows what a model activity is doing. Its run's workflow hears of progress from here, and of waits by `announceWaits`. */
 export class ProgressReporter {
   private read = (): Reading => ({ waitingFor: null });
   private stored: string | null | undefined;
-  private signalled = { at: Date.now() - SIGNAL_GAP_MS.least / 2, saved: 0, waitingFor: null as string | null };
+  private signalled = { at: Date.now() - SIGNAL_GAP_MS.least / 2, saved: 0 };
   private closed = false;
   private readonly timer = setInterval(() => void this.tick().catch(this.ignore), TICK_MS);
   private readonly subject: Subject;
@@ -66,11 +66,10 @@ export class ProgressReporter {
 
     const last = this.signalled;
     const gap = Date.now() - last.at;
-    const bigStep = saved - last.saved >= Math.max(1, total / 10) || (waitingFor !== last.waitingFor && total === 0);
-    const changed = saved !== last.saved || waitingFor !== last.waitingFor;
-    if (changed && gap >= (bigStep ? SIGNAL_GAP_MS.least : SIGNAL_GAP_MS.forSmallSteps)) {
-      this.signalled = { at: Date.now(), saved, waitingFor };
-      this.signal({ waitingFor });
+    const bigStep = saved - last.saved >= Math.max(1, total / 10);
+    if (saved !== last.saved && gap >= (bigStep ? SIGNAL_GAP_MS.least : SIGNAL_GAP_MS.forSmallSteps)) {
+      this.signalled = { at: Date.now(), saved };
+      this.signal({});
     }
 
     if (waitingFor !== this.stored) await store.notes.setWait(runId, holder, waitingFor);

@@ -1,11 +1,16 @@
 import { messageOf } from '../core/errors.ts';
+import { isParentRun } from '../core/jobs.ts';
+import { readProcessEnv } from '../core/process-env.ts';
+import type { RunDisplay } from '../core/types/display.ts';
 import { isAwaited, settleGate } from '../engine/gate/gate.ts';
 import { keepOneGrader } from '../engine/results/rescore.ts';
 import { scoresInSandbox } from '../engine/rollout/sandbox-scorers.ts';
 import { scoreShard } from '../engine/rollout/score.ts';
 import { acceptModelChange } from '../engine/runs/child-runs.ts';
-import { namesShard } from '../engine/runs/sharding.ts';
+import { wasEndedFromOutside } from '../engine/runs/liveness.ts';
+import { namesShard, objectionToRetry } from '../engine/runs/sharding.ts';
 import { settingsOf } from '../engine/settings/settings.ts';
+import { displayOf } from '../jobs/display.ts';
 import { evaluate } from '../jobs/evaluate/job.ts';
 import { jobOf, summarizeRun } from '../jobs/list.ts';
 import { withoutFileContent } from '../store/file-quotes.ts';
@@ -23,10 +28,15 @@ import { outageSince, recordStop, type StopOptions } from './stops.ts';
 /** More shards than fit in one workflow history, so the limit never ends a pass early. */
 const SHARDS_PER_PASS = 500;
 
+/** The topic of the warning about a command that named an unknown shard. */
+const IGNORED = 'ignored-command';
+
 export interface PassRequest {
   askedAt: number;
   /** Which failed shards to try again: all, none, or the one with this name. */
   retry: boolean | string;
+  /** The resume is automatic, so it leaves alone the shards that a person stopped. */
+  unasked?: true;
 }
 
 export interface PendingShard {
@@ -36,6 +46,10 @@ export interface PendingShard {
 
 export interface Report {
   summary: RunSummary;
+  /** Release 0.1.0 reported neither this nor `retryable`. */
+  display?: RunDisplay;
+  /** The shards that `retry` may name. */
+  retryable?: string[];
   /** Whether the namespace has our search attributes. Setting one that it lacks would hang the workflow. */
   searchable: boolean;
   /** Whether its result may need an alert: the run is complete, and scheduled or gated. */
@@ -77,6 +91,9 @@ export interface RunActivities {
   failShard: (input: ShardReference & { error: string }) => Promise<void>;
   shardsWithBatches: (runId: string) => Promise<{ shards: string[]; retryForMs: number }>;
   abandonCalls: (runId: string) => Promise<void>;
+  displayRun: (runId: string) => Promise<RunDisplay>;
+  /** Has `status` say why a signal did nothing, until the run next goes on. */
+  noteIgnored: (input: { runId: string; objection: string }) => Promise<void>;
   report: (input: { runId: string; state?: RunState } & StopOptions) => Promise<Report>;
 }
 
@@ -95,8 +112,13 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
     const isChildRun = run.parent !== null;
     const alerts = run.status === 'completed' && isAwaited(run);
     const summary = await summarizeRun(store, run);
+    const shards = await store.shards.list(runId, 'any');
     return {
       summary: withoutFileContent(jobOf(run).forHistory?.(summary) ?? summary),
+      display: displayOf(run, readProcessEnv()),
+      retryable: isParentRun(run)
+        ? summary.failedShards.map(({ shard }) => shard)
+        : shards.flatMap(({ id, state }) => (state === 'done' ? [] : id)),
       searchable: searchable && !isChildRun,
       alerts,
       isChildRun,
@@ -110,13 +132,26 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
     await store.notes.setFact(runId, 'namespace', id);
   };
 
+  const noteIgnored = (runId: string, objection: string | undefined): Promise<void> =>
+    objection
+      ? store.notes.warn(runId, IGNORED, `A retry was ignored. ${objection}`)
+      : store.notes.forget(runId, 'warning', IGNORED);
+
+  const reopenFailedShards = async (runId: string, { retry, unasked }: PassRequest): Promise<void> => {
+    const failed = retry === false ? [] : await store.shards.list(runId, 'failed');
+    const ids = failed.filter((shard) => !(unasked && wasEndedFromOutside(shard))).map(({ id }) => id);
+    for (const id of ids)
+      if (retry === true || namesShard(String(retry), runId, id)) await store.shards.setState(runId, id, 'pending');
+    // A workflow that has only just started could not check the name.
+    const all = typeof retry === 'string' ? (await store.shards.list(runId, 'any')).map(({ id }) => id) : [];
+    await noteIgnored(runId, typeof retry === 'string' ? objectionToRetry(retry, runId, all) : undefined);
+  };
+
   return {
     prepareRun: prepareActivity(evaluate, store),
 
-    beginPass: activity(async ({ runId, askedAt, retry }, attempt) => {
-      for (const { id } of retry === false ? [] : await store.shards.list(runId, 'failed')) {
-        if (retry === true || namesShard(String(retry), runId, id)) await store.shards.setState(runId, id, 'pending');
-      }
+    beginPass: activity(async ({ runId, ...request }, attempt) => {
+      await reopenFailedShards(runId, request);
       await keepOneGrader(store, runId);
       await store.ledger.writeOff(runId); // nothing is in flight between passes, so what is still reserved was lost
       const { settings, limits, parent } = await store.runs.get(runId);
@@ -125,7 +160,7 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
       await store.runs.setState(
         runId,
         { status: 'running' },
-        parent ? (await store.runs.get(parent)).askedAt : askedAt,
+        parent ? (await store.runs.get(parent)).askedAt : request.askedAt,
       );
       const pending = await store.shards.list(runId, 'pending', SHARDS_PER_PASS);
       if ((settings.tool ?? scoresInSandbox(settings)) && pending.length > 0)
@@ -148,6 +183,7 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
 
     beginStages: activity(async ({ runId, askedAt, ...request }, attempt) => {
       await recordNamespace(runId, attempt);
+      await noteIgnored(runId, undefined);
       if (request.acceptModelChange) await acceptModelChange(store, runId);
       await store.runs.setState(runId, { status: 'running' }, askedAt);
       return { deadlineAt: (await store.runs.get(runId)).limits.deadlineAt, ...(await reportOn(runId)) };
@@ -179,6 +215,10 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
 
     abandonCalls: activity((runId) => store.runs.abandon(runId)),
 
+    displayRun: activity(async (runId) => displayOf(await store.runs.get(runId), readProcessEnv())),
+
+    noteIgnored: activity(({ runId, objection }) => noteIgnored(runId, objection)),
+
     report: activity(async ({ runId, state, ...options }, { context }) => {
       if (!state) {
         await keepOneGrader(store, runId);
@@ -189,6 +229,7 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
         const recorded = await recordStop(store, context.client, runId, state, options);
         return { ...(await reportOn(runId)), state: recorded };
       }
+      await noteIgnored(runId, undefined);
       await settleGate(store, await store.runs.get(runId));
       await store.runs.setState(runId, state, options.askedAt);
       return reportOn(runId);

@@ -2,6 +2,7 @@ import type { ScheduleDescription } from '@temporalio/client';
 import { BadInput, messageOf } from '../core/errors.ts';
 import { log } from '../core/logs.ts';
 import { readProcessEnv } from '../core/process-env.ts';
+import { linksOf } from '../engine/runs/links.ts';
 import { type Alert, alertBody, deliver } from '../engine/schedules/alerts.ts';
 import { createScheduledRun, runsOfSchedule } from '../engine/schedules/firing.ts';
 import { describeSchedule } from '../engine/temporal/schedules.ts';
@@ -46,7 +47,8 @@ export function createScheduleActivities(store: Store, presence: Presence) {
       if (paused && !triggeredAt && (await describe(name, attempt))?.state.paused) return false;
       if (!(await presence.serves(triggeredAt)))
         throw new NotYet('Waiting for `agent0 up` or `agent0 schedule trigger`');
-      return !(await hasRunUnderWay(store, schedule, attempt));
+      // The store may not know yet that the schedule was deleted in the web UI.
+      return (await describe(name, attempt)) !== undefined && !(await hasRunUnderWay(store, schedule, attempt));
     }),
 
     timesSkipped: activity(
@@ -59,10 +61,12 @@ export function createScheduleActivities(store: Store, presence: Presence) {
 
     sendAlert: activity(async (alert: Alert) => {
       log('warn', 'Alert', alert);
-      const url = readProcessEnv().AGENT0_WEBHOOK_URL;
+      const env = readProcessEnv();
+      const url = env.AGENT0_WEBHOOK_URL;
       if (!url) return 'no webhook is set';
       const run = await store.runs.find(alert.runId);
-      const delivery = await deliver(url, alertBody(alert, run && withoutFileContent(await summarizeRun(store, run))));
+      const summary = run && withoutFileContent(await summarizeRun(store, run));
+      const delivery = await deliver(url, alertBody(alert, summary, run && linksOf(run, env)));
       if (delivery.kind === 'delivered') return 'delivered';
       throw delivery.kind === 'later' ? new NotYet(delivery.reason) : new BadInput(delivery.reason);
     }),

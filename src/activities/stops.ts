@@ -45,6 +45,12 @@ export async function raise(
   }
 }
 
+/** A child run that was terminated, or never started, has had no chance to record its stop. */
+async function stopChildRuns(store: Store, runId: string, { status, reason }: RunState): Promise<void> {
+  for (const child of await store.runs.childrenOf(runId))
+    if (child.status === 'running') await store.runs.setState(child.id, { status, reason });
+}
+
 export interface StopOptions {
   askedAt?: number;
   /** Whether tasks may have been billed in the try that ended in an outage. */
@@ -70,6 +76,7 @@ export async function recordStop(
     isAwaited: isAwaited(run),
   });
   await store.runs.setState(runId, state, askedAt);
+  await stopChildRuns(store, runId, state);
   if (alerts && run.parent === null && (isAwaited(run) || readProcessEnv().AGENT0_WEBHOOK_URL)) {
     const event = state.status === 'failed' ? 'failed' : 'incomplete';
     await raise(client, { event, runId, detail: state.reason ?? '', number: stop.alerts });

@@ -15,6 +15,9 @@ export const SANDBOX_CHECK = 'sandbox';
 /** The name under which a co-evolution waits for its trainer. */
 export const TRAINER_WAIT = 'trainer';
 
+/** The name under which a parent run announces the stage that it is at. */
+export const STAGE = 'stage';
+
 export const SEARCH_ATTRIBUTES = {
   model: { name: 'Agent0Model', type: 'KEYWORD' },
   benchmark: { name: 'Agent0Benchmark', type: 'KEYWORD_LIST' },

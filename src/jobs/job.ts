@@ -50,6 +50,8 @@ export interface Job<Input extends JobInput = JobInput, Data = unknown, Summary 
   summarize(store: Store, run: Run<Data>): Promise<Summary>;
   /** The summary without what workflow history may not hold. */
   forHistory?(summary: Summary): Summary;
+  /** The job's own settings that Temporal's web UI shows, over those of an evaluation. Never a prompt. */
+  settingsForHistory?(run: Run<Data>): Record<string, unknown>;
   views: Views<Data, Summary>;
 }
 

@@ -29,7 +29,8 @@ process.on('disconnect', stop).on('SIGTERM', stop);
 if (!process.connected) stop();
 
 const agent = new Agent({ keepAlive: true });
-const ui = createServer((asked, response) => {
+// The web UI sends a run's details in a URL, to have their Markdown rendered.
+const ui = createServer({ maxHeaderSize: 2 ** 20 }, (asked, response) => {
   const { method, url: path, headers } = asked;
   if (!isLocalRequest(headers)) return void response.writeHead(403, { 'content-type': 'text/plain' }).end(NOT_LOCAL);
   const forwarded = request({ agent, host: uiHost, port: uiPort, method, path, headers }, (answer) =>

@@ -1,16 +1,24 @@
 import type { Served } from '../core/types/model.ts';
-import type { Adaptations, ModelRole, Stop } from '../core/types/run.ts';
+import type { Adaptations, ModelRole, ShownWait, Stop } from '../core/types/run.ts';
 import { deleteRows, Repository, selectRows, upsert } from './repository.ts';
 import type { Tables } from './tables.ts';
 
 type Kind = Tables['notes']['kind'];
 type Memo = 'deaths' | 'first-samples' | 'batch-queue';
 
-/** What a worker needs in order to resume a run automatically. Only the latest of each is kept. */
+/** What a worker's recurring chores need to know of a run. Only the latest of each is kept. */
 interface Facts {
   stop: Stop;
   /** The id of the Temporal namespace in which its workflow last started. */
   namespace: string;
+  'shown-wait': ShownWait;
+}
+
+interface Waiting {
+  id: string;
+  parent: string | null;
+  wait: string | null;
+  shown: ShownWait | undefined;
 }
 
 /** Small facts about a run, each kept once: warnings, who served it, and what its shards are waiting for. */
@@ -40,6 +48,22 @@ export class Notes extends Repository {
     return (await this.read(runId, 'wait'))[0] ?? null;
   }
 
+  /** Child runs included. */
+  async waitsOfRunningRuns(): Promise<Waiting[]> {
+    const rows = await this.db
+      .selectFrom('runs')
+      .leftJoin('notes', (join) => join.onRef('notes.runId', '=', 'runs.id').on('kind', 'in', ['wait', 'shown-wait']))
+      .select(['runs.id', 'parent', 'kind', 'text'])
+      .where('status', '=', 'running')
+      .orderBy('key')
+      .execute();
+    return [...Map.groupBy(rows, ({ id }) => id)].map(([id, notes]) => {
+      const textOf = (kind: Kind): string | null => notes.find((note) => note.kind === kind)?.text ?? null;
+      const shown = JSON.parse(textOf('shown-wait') ?? 'null') as ShownWait | null;
+      return { id, parent: notes[0]!.parent, wait: textOf('wait'), shown: shown ?? undefined };
+    });
+  }
+
   /** Records what the endpoint forced on the run after its preflight. */
   async addAdaptations(runId: string, role: ModelRole, adaptations: Adaptations): Promise<void> {
     const text = JSON.stringify(adaptations);
@@ -65,7 +89,7 @@ export class Notes extends Repository {
     return (await selectRows(this.db, 'notes', { runId, kind, key }).select('text').executeTakeFirst())?.text;
   }
 
-  async forget(runId: string, kind: Memo | 'wait', key: string): Promise<void> {
+  async forget(runId: string, kind: Memo | 'wait' | 'warning', key: string): Promise<void> {
     await deleteRows(this.db, 'notes', { runId, kind, key });
   }
 

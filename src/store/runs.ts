@@ -170,7 +170,7 @@ export class Runs extends Repository {
         .where('id', '=', id)
         .execute();
       await new Runs(transaction).setAskedAt(id, askedAt);
-      await deleteRows(transaction, 'notes', { runId: id, kind: 'wait' });
+      for (const kind of ['wait', 'shown-wait'] as const) await deleteRows(transaction, 'notes', { runId: id, kind });
     });
   }
 

@@ -180,6 +180,7 @@ export interface Tables {
       | 'warning'
       | `served-${ModelRole}`
       | 'wait'
+      | 'shown-wait'
       | 'adaptation'
       | 'deaths'
       | 'stop'

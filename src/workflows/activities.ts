@@ -3,6 +3,7 @@ import type { CoevolutionActivities } from '../activities/coevolution.ts';
 import type { InspectionActivities, SearchActivities } from '../activities/harness-search.ts';
 import type { MatrixActivities } from '../activities/matrix.ts';
 import type { ModelActivities } from '../activities/models.ts';
+import type { ResetActivities } from '../activities/resets.ts';
 import type { RunActivities } from '../activities/runs.ts';
 import type { SandboxActivities } from '../activities/sandbox.ts';
 import type { ScheduleActivities } from '../activities/schedules.ts';
@@ -26,6 +27,7 @@ type ControlActivities = RunActivities &
   TrainingActivities &
   CoevolutionActivities &
   SearchActivities &
+  ResetActivities &
   ScheduleActivities;
 
 const control = proxyActivities<ControlActivities>({ ...options, taskQueue: TASK_QUEUES.control });
@@ -37,6 +39,7 @@ export const beginPass: RunActivities['beginPass'] = (input) => control.beginPas
 export const report: RunActivities['report'] = (input) => control.report(input).then(upgradeReport);
 export const { prepareRun, beginStages, whyStopped, acknowledge, score, failShard, abandonCalls, shardsWithBatches } =
   control;
+export const { displayRun, noteIgnored, endChildren, settleReset } = control;
 export const { prepareMatrix, openCells, failCell, closeCells } = control;
 export const { prepareTraining, outlineTraining, planTrainingBatch, closeTrainingBatch } = control;
 export const { chooseCheckpoint, closeTraining } = control;

@@ -5,7 +5,7 @@ import type { IterationKey, Outline } from '../jobs/coevolve/stages.ts';
 import { closeIteration, conclude, keepFrontier, outlineCoevolution, prepareCoevolution } from './activities.ts';
 import { stagesAt } from './coevolve-stages.ts';
 import { type Carried, runDurably } from './durable-run.ts';
-import { type Announce, haltOn, inStages, signalTo, untilHalted } from './staged-run.ts';
+import { type Announce, haltOn, inStages, signalTo, unlessStopped, untilHalted } from './staged-run.ts';
 
 /** The Agent0 method. The workflow id is the run id, and starting it again does only the work that is missing. */
 export async function coevolve(input: unknown, carried?: Carried): Promise<RunSummary> {
@@ -22,7 +22,8 @@ async function stages(runId: string, announce: Announce): Promise<RunState> {
 
   for (let iteration = outline.firstIteration; iteration <= outline.iterations; iteration++) {
     const workflowId = `${runId}/iteration-${iteration}`;
-    haltOn(await executeChild(coevolveIteration, { workflowId, args: [{ runId, iteration }, outline] }));
+    const child = executeChild(coevolveIteration, { workflowId, args: [{ runId, iteration }, outline] });
+    haltOn(await unlessStopped(workflowId, child));
   }
   return conclude(runId);
 }

@@ -5,6 +5,7 @@ import {
   condition,
   defineSignal,
   defineUpdate,
+  patched,
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
@@ -18,6 +19,21 @@ const COMMANDS = {
   pause: 'Start no more calls, and save those in flight',
 };
 
+/** For a workflow that has a run's id only for a moment. */
+export function refuseCommands(): void {
+  const refuse = (): never => {
+    throw failure('The workflow is closing.', SEND_AGAIN);
+  };
+  for (const name of Object.keys(COMMANDS)) setHandler(defineUpdate(name), refuse, { validator: refuse });
+}
+
+interface Checks {
+  /** Why this shard cannot be retried, if it cannot. */
+  objectionTo(shard: string): string | undefined;
+  /** A signal has no answer, so the run shows why it was ignored. */
+  onIgnored(objection: string): void;
+}
+
 /** Holds a run's desired state. Each command is both a signal, and an Update that returns once the store shows it. */
 export class Control {
   desired: DesiredState;
@@ -29,21 +45,31 @@ export class Control {
   askedAt = 0;
   private refusal: ApplicationFailure | undefined;
 
-  constructor(carried: DesiredState | undefined) {
+  constructor(carried: DesiredState | undefined, checks: Checks) {
     const request = { askedAt: workflowInfo().startTime.getTime(), retry: true, acceptModelChange: false };
     this.desired = carried ?? { kind: 'running', request, isDefault: true };
 
-    const validator = (_given: unknown): void => {
-      if (this.desired.kind === 'closed') throw failure('The workflow is closing.', SEND_AGAIN);
-    };
     for (const [name, description] of Object.entries(COMMANDS)) {
-      const obey = (given: unknown): void =>
-        this.obey(name === 'pause' ? { kind: 'pause' } : readResume(given, Date.now()));
+      const read = (given: unknown): Command => (name === 'pause' ? { kind: 'pause' } : readResume(given, Date.now()));
+      const objectionTo = (command: Command): string | undefined =>
+        command.kind === 'resume' && typeof command.request.retry === 'string'
+          ? checks.objectionTo(command.request.retry)
+          : undefined;
+      const obeyUnlessMistaken = (given: unknown): void => {
+        const objection = objectionTo(read(given));
+        if (objection && patched('ignores-unknown-shards')) checks.onIgnored(objection);
+        else this.obey(read(given));
+      };
+      const validator = (given: unknown): void => {
+        if (this.desired.kind === 'closed') throw failure('The workflow is closing.', SEND_AGAIN);
+        const objection = objectionTo(read(given));
+        if (objection) throw failure(objection, 'BadInput');
+      };
       const obeyAndAnswer = (given: unknown): Promise<void> => {
-        obey(given);
+        this.obey(read(given));
         return this.untilStored(this.version);
       };
-      setHandler(defineSignal<[unknown]>(name), obey, { description });
+      setHandler(defineSignal<[unknown]>(name), obeyUnlessMistaken, { description });
       setHandler(defineUpdate<void, [unknown]>(name), obeyAndAnswer, { description, validator });
     }
     CancellationScope.current().cancelRequested.catch(() =>

@@ -11,18 +11,19 @@ const paused = (cause: PauseCause): Paused => ({
 });
 
 const RESUMED = { kind: 'running', request };
+const UNASKED = { kind: 'running', request: { ...request, unasked: true } };
 const PAUSED = { kind: 'paused', state: expect.objectContaining({ cause: 'requested' }), since: NOW };
 const SAME = undefined;
 
 it.each<[string, DesiredState, unknown, unknown, unknown]>([
   // The state, and what follows a pause, a resume and an automatic resume.
-  ['just started', { kind: 'running', request, isDefault: true }, PAUSED, RESUMED, RESUMED],
+  ['just started', { kind: 'running', request, isDefault: true }, PAUSED, RESUMED, UNASKED],
   ['running', { kind: 'running', request }, PAUSED, RESUMED, SAME],
   ['paused on request', paused('requested'), SAME, RESUMED, SAME],
   ['out of budget', paused('budget'), SAME, RESUMED, SAME],
   ['incomplete', paused('errors'), SAME, RESUMED, SAME],
-  ['interrupted', paused('interrupted'), PAUSED, RESUMED, RESUMED],
-  ['in an outage', paused('outage'), PAUSED, RESUMED, RESUMED],
+  ['interrupted', paused('interrupted'), PAUSED, RESUMED, UNASKED],
+  ['in an outage', paused('outage'), PAUSED, RESUMED, UNASKED],
   ['closed', { kind: 'closed', state: { status: 'cancelled' } }, SAME, SAME, SAME],
 ])('obeys commands when %s', (_, desired, ...expected) => {
   const commands = [{ kind: 'pause' } as const, readResume(undefined, NOW), readResume({ unasked: true }, NOW)];

@@ -30,6 +30,7 @@ export function readResume(given: unknown, now: number): Command {
     askedAt: Number.isSafeInteger(askedAt) ? Number(askedAt) : now,
     retry: typeof shard === 'string' || typeof shard === 'number' ? String(shard) : true,
     acceptModelChange: acceptModelChange === true,
+    ...(unasked === true && { unasked }),
   };
   return { kind: 'resume', request, isAutomatic: unasked === true };
 }

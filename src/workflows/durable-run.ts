@@ -4,13 +4,16 @@ import {
   condition,
   ContinueAsNew,
   continueAsNew,
+  defineSignal,
   isCancellation,
+  setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { Report } from '../activities/runs.ts';
+import type { ResumeOptions } from '../core/temporal-names.ts';
 import type { RunSummary } from '../core/types/results.ts';
 import type { Limits, RunState } from '../core/types/run.ts';
-import { abandonCalls, acknowledge, report } from './activities.ts';
+import { abandonCalls, acknowledge, endChildren, noteIgnored, report } from './activities.ts';
 import { alertFor, raise } from './alert.ts';
 import { Control } from './control.ts';
 import { type DesiredState, expiryOf, type Paused, type Request } from './desired-state.ts';
@@ -21,10 +24,12 @@ import { RunProgress } from './progress.ts';
 
 const LONGEST_HISTORY = 6000;
 
-/** What one execution hands to the next when its history has grown long. */
+/** What one execution hands to the next when its history has grown long, or after the reset of a child. */
 export interface Carried {
   desired: DesiredState;
   deadlineAt: number | null;
+  /** The execution that handed over in mid-work, and whose children may still be running. */
+  interrupted?: string;
 }
 
 export interface Steps {
@@ -61,13 +66,24 @@ export class DurableRun {
   private readonly control: Control;
   private deadlineAt: number | null;
   private isPrepared: boolean;
+  private readonly interrupted: string | undefined;
   /** The version of the desired state that the run is acting on. */
   private followedVersion = 0;
 
   constructor(carried: Carried | undefined) {
-    this.control = new Control(carried?.desired);
+    this.control = new Control(carried?.desired, {
+      objectionTo: (shard) => this.progress.objectionTo(shard),
+      onIgnored: (objection) => {
+        this.progress.showIgnored(objection);
+        noteIgnored({ runId: this.id, objection }).catch(() => {});
+      },
+    });
     this.isPrepared = carried !== undefined;
     this.deadlineAt = carried?.deadlineAt ?? null;
+    this.interrupted = carried?.interrupted;
+    setHandler(defineSignal<[ResumeOptions?]>('restart'), (options) => this.restart(options?.shard), {
+      description: 'Sent after the reset of a shard or a child run, not by people',
+    });
   }
 
   async untilClosed(steps: Steps): Promise<RunSummary> {
@@ -130,21 +146,40 @@ export class DurableRun {
     const { control } = this;
     if (!this.isPrepared) await prepare(this.id);
     this.isPrepared = true;
+    if (this.interrupted) await endChildren({ workflowId: this.id, execution: this.interrupted });
     for (;;) {
       const { desired, version } = control;
       this.followedVersion = version;
       if (desired.kind === 'closed') return desired.state;
       if (historyIsLong()) {
-        await control.answerUpdates();
-        await continueAsNew({}, { desired, deadlineAt: this.deadlineAt } satisfies Carried);
+        await this.handOver({ desired });
       } else if (desired.kind === 'paused') {
         await this.stayPaused(desired);
       } else {
+        this.progress.forgetWait();
         // A command that came meanwhile outranks the work's own decision, unless the work is finished.
         const next = await work(this, desired.request);
         if (next.kind === 'closed' || !this.hasNewCommand) control.set(next);
       }
     }
+  }
+
+  private async handOver(carried: Omit<Carried, 'deadlineAt'>): Promise<never> {
+    await this.control.answerUpdates();
+    return continueAsNew({ forDisplay: this.progress.display }, { ...carried, deadlineAt: this.deadlineAt });
+  }
+
+  /** A child that was reset may never answer its parent, so the run does not wait for its children. */
+  private async restart(failedShard: string | undefined): Promise<void> {
+    if (!this.isPrepared) return;
+    const { desired } = this.control;
+    const retry = typeof failedShard === 'string' && failedShard;
+    await CancellationScope.nonCancellable(() =>
+      this.handOver({
+        desired: desired.kind === 'running' ? { kind: 'running', request: { ...desired.request, retry } } : desired,
+        interrupted: workflowInfo().runId,
+      }),
+    );
   }
 
   private async stayPaused(paused: Paused): Promise<void> {

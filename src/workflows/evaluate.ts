@@ -28,7 +28,7 @@ export async function evaluate(input: unknown, carried?: Carried): Promise<RunSu
 /** One pass over the pending shards. */
 async function runPass(run: DurableRun, request: Request): Promise<DesiredState> {
   const { id: runId, progress } = run;
-  const pass = await beginPass({ runId, askedAt: request.askedAt, retry: request.retry });
+  const pass = await beginPass({ runId, askedAt: request.askedAt, retry: request.retry, unasked: request.unasked });
   const outcome = await run.supervise({
     begun: pass,
     request,

@@ -4,7 +4,7 @@ import type { RunState } from '../core/types/run.ts';
 import { type BatchName, childRunIdOf, describeStage, type IterationKey } from '../jobs/evolve-harness/stages.ts';
 import { passesInspection, search } from './activities.ts';
 import { type Carried, runDurably } from './durable-run.ts';
-import { type Announce, haltOn, inStages, runChild, signalTo, untilHalted } from './staged-run.ts';
+import { type Announce, haltOn, inStages, runChild, signalTo, unlessStopped, untilHalted } from './staged-run.ts';
 
 const SEED = 0;
 
@@ -27,7 +27,8 @@ async function stages(runId: string, announce: Announce): Promise<RunState> {
   if (!isFrozen) {
     for (let iteration = Math.max(1, firstIteration); await search.mayGoOn({ runId, iteration }); iteration++) {
       const workflowId = `${runId}/iteration-${iteration}`;
-      haltOn(await executeChild(evolveHarnessIteration, { workflowId, args: [{ runId, iteration }] }));
+      const child = executeChild(evolveHarnessIteration, { workflowId, args: [{ runId, iteration }] });
+      haltOn(await unlessStopped(workflowId, child));
     }
     // The finalists were chosen for high scores, which are partly luck. So they and the seed harness run again.
     for (const finalist of await search.finalistsOf(runId)) await sample(finalist, 'confirmation');

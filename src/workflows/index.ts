@@ -2,6 +2,8 @@ export { evaluate } from './evaluate.ts';
 export { matrix } from './matrix.ts';
 export { shard } from './shard.ts';
 export { closeProviderBatches } from './close-provider-batches.ts';
+export { afterReset } from './resets.ts';
+export { storedStatus } from './stored-status.ts';
 export { alert } from './alert.ts';
 export { scheduledEvaluation } from './scheduled.ts';
 export { train } from './train.ts';

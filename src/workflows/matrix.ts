@@ -1,10 +1,11 @@
-import { CancellationScope, executeChild, isCancellation } from '@temporalio/workflow';
+import { CancellationScope, executeChild } from '@temporalio/workflow';
 import type { RunSummary } from '../core/types/results.ts';
+import { endedFromOutside } from '../engine/runs/liveness.ts';
 import { beginStages, closeCells, failCell, openCells, prepareMatrix } from './activities.ts';
 import type { DesiredState, Request } from './desired-state.ts';
 import { type Carried, type DurableRun, runDurably } from './durable-run.ts';
 import { evaluate } from './evaluate.ts';
-import { rootCause } from './failures.ts';
+import { howStoppedFromOutside, rootCause } from './failures.ts';
 import { nextStateAfterStages } from './next-state.ts';
 
 /** Evaluates each combination of models, prompts and agents as a child run. Starting it again does what is missing. */
@@ -37,8 +38,8 @@ async function runLane(cells: string[]): Promise<void> {
       await executeChild(evaluate, { workflowId: id, args: [{}] });
     } catch (error) {
       if (CancellationScope.current().consideredCancelled) throw error;
-      const reason = isCancellation(error) ? 'Its workflow was cancelled from outside.' : rootCause(error).message;
-      await failCell({ id, reason });
+      const how = howStoppedFromOutside(error);
+      await failCell({ id, ...(how ? endedFromOutside(how) : { reason: rootCause(error).message }) });
     }
   }
 }

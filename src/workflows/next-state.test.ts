@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { GOES_ON_AFTER_OUTAGE } from '../engine/runs/liveness.ts';
+import { endedFromOutside, GOES_ON_AFTER_OUTAGE } from '../engine/runs/liveness.ts';
 import { needsNewPass, nextState, nextStateAfterStages } from './next-state.ts';
 
 const NOW = 1000;
@@ -40,11 +40,18 @@ it.each([
     paused({ status: 'incomplete', cause: 'outage', reason: `Down. ${GOES_ON_AFTER_OUTAGE}` }, true),
   ],
 ])('decides after a pass in which %s', (_, changes, [done, failed, missing], expected) => {
-  const summary = { shards: { done, failed, total: 4 }, results: [{ missing: 0 }, { missing }] };
+  const summary = { shards: { done, failed, total: 4 }, failedShards: [], results: [{ missing: 0 }, { missing }] };
   expect(nextState(outcome(changes), summary, NOW)).toEqual(expected);
 });
 
+it('tells a shard that a person stopped from one whose samples errored', () => {
+  const failedShards = [{ shard: 'tasks/shard-000', error: endedFromOutside('cancelled').reason }];
+  const summary = { shards: { done: 3, failed: 1, total: 4 }, failedShards, results: [{ missing: 9 }] };
+  expect(nextState(outcome({ ending: DONE }), summary, NOW)).toMatchObject({ state: { cause: 'outside' } });
+});
+
 it.each([
+  [{ ending: endedFromOutside('cancelled'), wasResumed: true }, paused(endedFromOutside('cancelled'))],
   [{ ending: { status: 'completed' }, wasResumed: true }, COMPLETED],
   [{ ending: { status: 'failed' } }, { kind: 'closed', state: { status: 'failed' } }],
   [{ ending: { status: 'incomplete' } }, paused({ status: 'incomplete' })],

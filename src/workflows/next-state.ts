@@ -2,7 +2,7 @@
 import type { Pass } from '../activities/runs.ts';
 import type { RunSummary } from '../core/types/results.ts';
 import type { Limits, RunState } from '../core/types/run.ts';
-import { GOES_ON_AFTER_OUTAGE } from '../engine/runs/liveness.ts';
+import { GOES_ON_AFTER_OUTAGE, wasEndedFromOutside } from '../engine/runs/liveness.ts';
 import { sumOf } from '../stats/sums.ts';
 import type { DesiredState, Request } from './desired-state.ts';
 import type { Ending } from './keep-trying.ts';
@@ -22,7 +22,7 @@ export interface Outcome<Result> {
 /** Follows a pass of `evaluate`. The counts are the store's, which also knows of shards that a scorer failed. */
 export function nextState(
   { ending, request, wasResumed, stoppedEarly }: Outcome<Ending>,
-  { shards: { done, failed, total }, results }: Pick<RunSummary, 'shards' | 'results'>,
+  { shards: { done, failed, total }, failedShards, results }: Pick<RunSummary, 'shards' | 'failedShards' | 'results'>,
   now: number,
 ): DesiredState {
   const paused = (state: RunState, called?: boolean): DesiredState => ({ kind: 'paused', state, since: now, called });
@@ -39,7 +39,12 @@ export function nextState(
   }
   if (!stoppedEarly && done + failed === total) {
     const reason = `${failed} of ${total} shards failed.${missing > 0 ? ` Samples missing: ${missing}.` : ''}`;
-    return paused({ status: 'incomplete', cause: 'errors', reason });
+    // A parent run may go on without samples that errored, but not without those that a person stopped.
+    return paused({
+      status: 'incomplete',
+      cause: failedShards.some(wasEndedFromOutside) ? 'outside' : 'errors',
+      reason,
+    });
   }
   return { kind: 'running', request: { askedAt: request.askedAt, retry: false, acceptModelChange: false } };
 }
@@ -47,7 +52,9 @@ export function nextState(
 /** Follows the stages of a job such as `coevolve`, which end with the state that the run should take. */
 export function nextStateAfterStages({ ending, request, wasResumed }: Outcome<RunState>, now: number): DesiredState {
   if (ending?.status === 'completed' || ending?.status === 'failed') return { kind: 'closed', state: ending };
-  return ending && !wasResumed ? { kind: 'paused', state: ending, since: now } : { kind: 'running', request };
+  // An earlier resume does not undo a termination.
+  const stops = ending && (!wasResumed || ending.cause === 'outside');
+  return stops ? { kind: 'paused', state: ending, since: now } : { kind: 'running', request };
 }
 
 /** Whether a resume needs a new pass. That means waiting for the slowest call in flight, so it is avoided. */

@@ -1,9 +1,18 @@
-import { defineQuery, defineSignal, setCurrentDetails, setHandler, upsertSearchAttributes } from '@temporalio/workflow';
+import {
+  defineQuery,
+  defineSignal,
+  patched,
+  setCurrentDetails,
+  setHandler,
+  upsertMemo,
+  upsertSearchAttributes,
+} from '@temporalio/workflow';
 import type { Report } from '../activities/runs.ts';
-import { SEARCH_ATTRIBUTES, type ShardUpdate } from '../core/temporal-names.ts';
+import { SEARCH_ATTRIBUTES, type ShardUpdate, STAGE } from '../core/temporal-names.ts';
+import type { RunDisplay } from '../core/types/display.ts';
 import type { RunSummary } from '../core/types/results.ts';
-import { describeCounts, describeModel, describeScore } from '../engine/results/phrases.ts';
-import { asCode } from './markdown.ts';
+import { objectionToRetry } from '../engine/runs/sharding.ts';
+import { detailsOf, memoOf } from './details.ts';
 
 const FAILED_SHARDS_SHOWN = 20;
 
@@ -13,11 +22,16 @@ const LONGEST_KEYWORD = 255;
 /** The answer to the `progress` query. Scores are those of the last pause or start; the store has newer ones. */
 export type ProgressAnswer = RunSummary | { status: 'running'; waitingFor: string };
 
-/** What a run shows of itself: the `progress` query, its details in the web UI and its search attributes. */
+/** What a run shows of itself: the `progress` query, its details and memo in the web UI, and its search attributes. */
 export class RunProgress {
   workers = 1;
+  display: RunDisplay | undefined;
   private summary: RunSummary | undefined;
   private indexedStatus: string | undefined;
+  private retryable: string[] | undefined;
+  private ignored: string | undefined;
+  private storedWait: string | null = null;
+  private readonly memo = new Map<string, string>();
   private readonly waits = new Map<string, string>();
   private readonly startedAll = new Set<string>();
 
@@ -30,12 +44,21 @@ export class RunProgress {
     setHandler(defineSignal<[ShardUpdate?]>('shardUpdate'), (update) => update && this.update(update), {
       description: 'Sent by shards, not by people',
     });
+    const showWait = (wait: unknown): void => {
+      this.storedWait = typeof wait === 'string' ? wait : null;
+      this.render();
+    };
+    setHandler(defineSignal<[unknown]>('waitingFor'), showWait, { description: 'Sent by workers, not by people' });
   }
 
-  show({ summary, searchable }: Report): void {
+  show({ summary, searchable, display, retryable }: Report): void {
     this.summary = summary;
+    this.display = display;
+    this.retryable = retryable;
+    this.ignored = undefined;
     this.waits.clear();
     this.render();
+    if (display && patched('has-a-memo')) this.updateMemo(memoOf(summary, display));
     if (!searchable || this.indexedStatus === summary.status) return;
     this.indexedStatus = summary.status;
     upsertSearchAttributes([
@@ -78,20 +101,31 @@ export class RunProgress {
     this.update({ shard });
   }
 
+  /** Whatever the store said was waited for is void once a pass begins. */
+  forgetWait(): void {
+    this.storedWait = null;
+  }
+
+  objectionTo(shard: string): string | undefined {
+    return this.retryable && objectionToRetry(shard, this.summary!.runId, this.retryable);
+  }
+
+  showIgnored(objection: string): void {
+    this.ignored = objection;
+    this.render();
+  }
+
+  /** The memo is part of history, so only the fields that have changed are sent. */
+  private updateMemo(memo: Record<string, unknown>): void {
+    const changed = Object.entries(memo).filter(([key, value]) => JSON.stringify(value) !== this.memo.get(key));
+    for (const [key, value] of changed) this.memo.set(key, JSON.stringify(value));
+    if (changed.length > 0) upsertMemo(Object.fromEntries(changed));
+  }
+
   private render(): void {
-    const summary = this.summary!;
-    const { runId, status, reason, progress, shards, failedShards, results } = summary;
-    summary.waitingFor = [...this.waits.values()].at(-1) ?? null;
-    const scored = status === 'running' ? [] : results;
-    const paragraphs = [
-      `**${status}**: ${asCode(describeModel(summary))}, ${progress.saved} of ${progress.total} samples saved, ${shards.done} of ${shards.total} shards done`,
-      reason && asCode(reason),
-      summary.waitingFor && `Waiting for ${asCode(summary.waitingFor)}`,
-      ...scored.map((result) => `${asCode(result.benchmark)}: **${describeScore(result)}**, ${describeCounts(result)}`),
-      shards.failed > 0 &&
-        `**Failed shards (${shards.failed}).** Send the signal \`retry\` to run what they are missing.`,
-      failedShards.map(({ shard, error }) => `- ${asCode(`${runId}/${shard}`)}: ${asCode(error)}`).join('\n'),
-    ];
-    setCurrentDetails(paragraphs.filter(Boolean).join('\n\n'));
+    const { summary } = this;
+    if (!summary) return;
+    summary.waitingFor = summary.status === 'running' ? (this.storedWait ?? this.waits.get(STAGE) ?? null) : null;
+    setCurrentDetails(detailsOf(summary, this.display, this.ignored));
   }
 }

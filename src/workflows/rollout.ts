@@ -2,8 +2,9 @@ import { CancellationScope, condition, executeChild, isCancellation } from '@tem
 import type { Pass, PendingShard } from '../activities/runs.ts';
 import type { Pause } from '../core/round-end.ts';
 import { firstRetryState, NO_FAILURES } from '../engine/rollout/retry-state.ts';
+import { endedFromOutside } from '../engine/runs/liveness.ts';
 import { failShard } from './activities.ts';
-import { failure, rootCause } from './failures.ts';
+import { failure, howStoppedFromOutside, rootCause } from './failures.ts';
 import type { Ending } from './keep-trying.ts';
 import type { RunProgress } from './progress.ts';
 import { shard } from './shard.ts';
@@ -60,7 +61,8 @@ export async function rollOut(
       children.cancel();
     } catch (error) {
       if (stopped && isCancellation(error)) return;
-      const { message, type } = rootCause(error);
+      const how = howStoppedFromOutside(error);
+      const { message, type } = how ? { message: endedFromOutside(how).reason, type: how } : rootCause(error);
       progress.shardFailed(id, message);
       called ||= type === 'OutageAfterCalls';
       if (type.startsWith('Outage')) ending = { kind: 'gave-up', reason: message, outage: true, called };

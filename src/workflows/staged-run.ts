@@ -1,10 +1,11 @@
-import { executeChild, getExternalWorkflowHandle } from '@temporalio/workflow';
-import type { ShardUpdate } from '../core/temporal-names.ts';
+import { executeChild, getExternalWorkflowHandle, patched } from '@temporalio/workflow';
+import { type ShardUpdate, STAGE } from '../core/temporal-names.ts';
 import type { RunState } from '../core/types/run.ts';
 import type { PendingChildRun } from '../engine/runs/child-runs.ts';
 import { beginStages, whyStopped } from './activities.ts';
 import type { Steps } from './durable-run.ts';
 import { evaluate } from './evaluate.ts';
+import { howStoppedFromOutside } from './failures.ts';
 import { nextStateAfterStages } from './next-state.ts';
 
 /** A stage cannot go on, and the parent run takes its state. */
@@ -31,6 +32,18 @@ export function haltOn(state: RunState | null): void {
   if (state) throw new Halt(state);
 }
 
+/** Halts if a person ends the child workflow. Starting it again would spend what they meant to save. */
+export async function unlessStopped<Result>(id: string, child: Promise<Result>): Promise<Result> {
+  try {
+    return await child;
+  } catch (error) {
+    const how = howStoppedFromOutside(error);
+    if (!how || !patched('halts-with-its-child')) throw error;
+    const reason = `The workflow ${id} was ${how}. What was saved is kept.`;
+    throw new Halt({ status: 'incomplete', cause: 'outside', reason });
+  }
+}
+
 export type Announce = (update: ShardUpdate) => Promise<void> | void;
 
 /** For a child workflow, which can report progress to its run only by a signal. */
@@ -46,8 +59,8 @@ export async function runChild(
   announce: Announce,
 ): Promise<RunState | null> {
   if (!pending) return null;
-  await announce({ shard: 'stage', waitingFor, runSaved: pending.runSaved });
-  const { status } = await executeChild(evaluate, { workflowId: id, args: [{}] });
+  await announce({ shard: STAGE, waitingFor, runSaved: pending.runSaved });
+  const { status } = await unlessStopped(id, executeChild(evaluate, { workflowId: id, args: [{}] }));
   return status === 'completed' ? null : whyStopped(id);
 }
 

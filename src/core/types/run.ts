@@ -3,7 +3,10 @@ import type { Price, Served } from './model.ts';
 
 export type RunStatus = 'running' | 'paused' | 'completed' | 'incomplete' | 'cancelled' | 'failed';
 
-/** Why a run has stopped. `errors` means that the endpoint works, but some samples keep failing. */
+/**
+ * Why a run has stopped. `errors` means that the endpoint works, but some samples keep failing. `outside` means that
+ * somebody ended one of its workflows in Temporal.
+ */
 export type PauseCause =
   | 'requested'
   | 'interrupted'
@@ -15,7 +18,8 @@ export type PauseCause =
   | 'measures-nothing'
   | 'worker-dies'
   | 'outage'
-  | 'errors';
+  | 'errors'
+  | 'outside';
 
 export interface RunState {
   status: RunStatus;
@@ -116,4 +120,12 @@ export interface Stop extends Pick<RunState, 'status' | 'cause'> {
   wastedTries: number;
   /** Alerts that the run has raised in all. */
   alerts: number;
+}
+
+/** The wait that a run's workflow was last told of. */
+export interface ShownWait {
+  text: string | null;
+  since: number;
+  /** When each recent kind of wait was last seen. */
+  lastSeen: Record<string, number>;
 }

@@ -8,6 +8,17 @@ export const INTERRUPTED =
 
 export const GOES_ON_AFTER_OUTAGE = 'Under `agent0 up` the run goes on by itself when the outage ends.';
 
+const FROM_OUTSIDE = 'Its workflow ended from outside';
+
+export function endedFromOutside(how: string): RunState & { reason: string } {
+  return { status: 'incomplete', cause: 'outside', reason: `${FROM_OUTSIDE} (${how}). What was saved is kept.` };
+}
+
+/** Whether a failed shard was stopped by a person, and not by its samples. */
+export function wasEndedFromOutside({ error }: { error: string | null }): boolean {
+  return error?.startsWith(FROM_OUTSIDE) ?? false;
+}
+
 /** A run with no worker is shown as paused, even if the store says that it is running. */
 export function asSeenWithNoWorker(summary: RunSummary): RunSummary {
   return summary.status === 'running'

@@ -1,3 +1,4 @@
+import { unknownName } from '../../core/errors.ts';
 import type { Shard } from '../../core/types/run.ts';
 import type { BenchmarkSettings } from '../../core/types/settings.ts';
 
@@ -22,4 +23,10 @@ export function splitIntoShards({ name, tasks, repeats }: BenchmarkSettings, con
 export function namesShard(given: string, runId: string, shardId: string): boolean {
   const name = /^\d+$/.test(given) ? `shard-${given.padStart(3, '0')}` : given;
   return `/${runId}/${shardId}`.endsWith(`/${name}`);
+}
+
+/** Why a `retry` of this shard cannot be obeyed, if it names none of the given ones. */
+export function objectionToRetry(given: string, runId: string, shardIds: string[]): string | undefined {
+  if (shardIds.some((id) => namesShard(given, runId, id))) return undefined;
+  return unknownName('or finished shard', given, shardIds);
 }

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { request } from 'undici';
 import { dispatcherFor } from '../../core/http.ts';
+import type { RunDisplay } from '../../core/types/display.ts';
 import type { RunSummary } from '../../core/types/results.ts';
 import { describeModel } from '../results/phrases.ts';
 
@@ -31,15 +32,19 @@ const HEADLINES = {
 export function alertBody(
   { event, runId, detail, number }: Alert,
   run: RunSummary | undefined,
+  { viewer, comparison }: Omit<RunDisplay, 'settings'> = {},
 ): { id: string } & Record<string, unknown> {
   const isOnlyBelow = event === 'regression' && run?.gate?.comparisons.every(({ regressed }) => !regressed);
   const headline = isOnlyBelow ? 'scored below its minimum' : HEADLINES[event];
+  const url = (event === 'regression' && !isOnlyBelow ? comparison : undefined) ?? viewer;
+  const text = slackText(`agent0: run ${runId}${run ? ` of ${describeModel(run)}` : ''} ${headline}.\n${detail}`);
   return {
     id: hash('sha256', JSON.stringify([runId, run?.createdAt, event, ...(number ? [number] : [])])).slice(0, 32),
-    text: slackText(`agent0: run ${runId}${run ? ` of ${describeModel(run)}` : ''} ${headline}.\n${detail}`),
+    text: url ? `${text}\n${url}` : text, // the link is percent-encoded, so it needs no escaping
     mrkdwn: false,
     event,
     runId,
+    url,
     run,
   };
 }

@@ -2,15 +2,21 @@
 import type { Client, ScheduleDescription, ScheduleOptions } from '@temporalio/client';
 import { messageOf } from '../../core/errors.ts';
 import { log } from '../../core/logs.ts';
+import { readProcessEnv } from '../../core/process-env.ts';
 import { TASK_QUEUES } from '../../core/temporal-names.ts';
+import { viewerPaths } from '../../core/viewer-paths.ts';
 import type { Schedule } from '../../store/schedules.ts';
 import type { Store } from '../../store/store.ts';
+import { viewerLink } from '../runs/links.ts';
+import { inUse, settingsForHistory } from '../settings/for-history.ts';
 import { namespaceIdOf, whyMissing } from './namespace-identity.ts';
 import { timetableOf } from './timetable.ts';
 
 /** How long a command may take between storing a schedule and giving it to Temporal. */
 const CREATE_WITHIN_MS = 60_000;
 const RENEW_TIMETABLE_AFTER_MS = 365 * 86_400_000;
+
+const NOTE = 'A run shows as Failed if it regressed or did not finish, and as Running while it waits for a retry.';
 
 export async function describeSchedule(client: Client, name: string): Promise<ScheduleDescription | undefined> {
   const { ScheduleNotFoundError } = await import('@temporalio/client');
@@ -24,6 +30,8 @@ export async function describeSchedule(client: Client, name: string): Promise<Sc
 export async function createInTemporal(store: Store, client: Client, schedule: Schedule): Promise<void> {
   const { name, cron, timeZone, paused } = schedule;
   const [namespaceId, timetableAt] = [await namespaceIdOf(client), Date.now()];
+  const viewer = viewerLink(readProcessEnv(), viewerPaths.schedule(name));
+  const forDisplay = { viewer, settings: inUse(settingsForHistory(schedule.settings, schedule.limits)) };
   const options: ScheduleOptions = {
     scheduleId: name,
     spec: timetableOf(cron, timeZone, timetableAt),
@@ -32,11 +40,11 @@ export async function createInTemporal(store: Store, client: Client, schedule: S
       workflowType: 'scheduledEvaluation',
       workflowId: `${name}/due`,
       taskQueue: TASK_QUEUES.control,
-      args: [name],
+      args: [name, { forDisplay }],
     },
     // After downtime the first missed time fires. The others would overlap it, and are skipped.
     policies: { overlap: 'SKIP', catchupWindow: '365 days' },
-    state: { paused: paused === 1 },
+    state: { paused: paused === 1, note: viewer ? `${NOTE} Scores by night: ${viewer}` : NOTE },
   };
   await client.schedule.create(options);
   await store.schedules.place(schedule, { namespaceId, timetableAt });

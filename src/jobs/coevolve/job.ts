@@ -32,5 +32,10 @@ export const coevolve: Job<CoevolveInput, Coevolution, CoevolutionSummary> = {
   plan: planCoevolution,
   amend: amendCoevolution,
   summarize: summarizeCoevolution,
+  settingsForHistory({ jobData: { recipe } }) {
+    const { config, seed, ablation, iterations, poolSize, votes, trainer } = recipe;
+    const steps = trainer && { curriculum: recipe.curriculum.steps, executor: recipe.executor.steps };
+    return { config, seed, ablation, iterations, poolSize, votes, steps };
+  },
   views,
 };

@@ -27,5 +27,12 @@ export const evolveHarness: Job<EvolveHarnessInput, Search, SearchSummary> = {
   plan: planSearch,
   otherEndpoints: ({ jobData: { evolver } }) => (evolver?.endpoint ? [evolver.endpoint] : []),
   summarize: summarizeSearch,
+  settingsForHistory: ({ jobData: { recipe, evolver, inherited } }) => ({
+    config: recipe.config,
+    seed: recipe.seed,
+    evolver: evolver?.model,
+    iterations: evolver && recipe.budget.iterations,
+    tasksOf: inherited?.from,
+  }),
   views,
 };

@@ -1,6 +1,7 @@
 import { isAgentUrl } from '../../core/deployed-agent.ts';
 import { MATRIX } from '../../core/jobs.ts';
 import type { MatrixSummary } from '../../core/types/ranking.ts';
+import { settingsForHistory } from '../../engine/settings/for-history.ts';
 import { evaluate } from '../evaluate/job.ts';
 import type { Job } from '../job.ts';
 import { AXES, type ParsedMatrix, parseMatrixInput } from './input.ts';
@@ -24,5 +25,11 @@ export const matrix: Job<ParsedMatrix, Matrix, MatrixSummary> = {
   cells: cellsOf,
   summarize: summarizeMatrix,
   forHistory: matrixForHistory,
+  settingsForHistory({ jobData: { cells, shape } }) {
+    const all = cells.map(({ settings, limits }) => settingsForHistory(settings, limits));
+    const valuesOf = (key: string): unknown[] => [...new Set(all.flatMap((cell) => cell[key] ?? []))];
+    const axes = ['model', 'endpoint', 'agent'].map((key) => [key, valuesOf(key)]);
+    return { ...Object.fromEntries(axes), prompts: shape.prompt, cells: cells.length, minScore: all[0]?.minScore };
+  },
   views,
 };

@@ -79,6 +79,7 @@ describe("a matrix's state", () => {
     failed: { status: 'failed', pauseCause: null },
     budget: { status: 'paused', pauseCause: 'budget' },
     outage: { status: 'incomplete', pauseCause: 'outage' },
+    terminated: { status: 'incomplete', pauseCause: 'outside' },
     useless: { status: 'paused', pauseCause: 'measures-nothing' },
   } as const;
 
@@ -89,6 +90,7 @@ describe("a matrix's state", () => {
     [['done', 'failed', 'outage'], 'incomplete', 'outage'],
     // An outage's automatic resume would restart the other cell unasked.
     [['outage', 'useless'], 'incomplete', undefined],
+    [['outage', 'terminated'], 'incomplete', 'outside'],
   ] as const)('of %j is %s', (kinds, status, cause) => {
     const state = stateOfMatrix(kinds.map((kind, index) => ({ id: `m/cell-${index}`, reason: kind, ...CELLS[kind] })));
     expect([state.status, state.cause]).toEqual([status, cause]);

@@ -17,6 +17,8 @@ export function stateOfMatrix(cells: Cell[]): RunState {
     .slice(0, REASONS_SHOWN)
     .map(([why, alike]) => `${alike.map(({ id }) => id.replace(/.*\//, '')).join(', ')}: ${why}`);
   const reason = [count, ...reasons].join(' ');
+  if (unfinished.some(({ pauseCause }) => pauseCause === 'outside'))
+    return { status: 'incomplete', cause: 'outside', reason };
   // Some causes make a worker resume the run unasked, which must not restart a cell that waits for a person.
   const [first, ...rest] = unfinished.filter(({ status }) => status !== 'failed');
   if (!first?.pauseCause || rest.some(({ pauseCause }) => pauseCause !== first.pauseCause))

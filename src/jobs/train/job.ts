@@ -35,6 +35,11 @@ export const training: Job<TrainInput, Training, TrainingSummary> = {
   plan: planTraining,
   amend: amendTraining,
   summarize: summarizeTraining,
+  settingsForHistory({ jobData: { recipe, reward, sets } }) {
+    const { config, seed, steps, groups, groupSize, learningRate, klWeight } = recipe;
+    const trainingTasks = sets.training.tasks;
+    return { config, seed, reward, trainingTasks, steps, groups, groupSize, learningRate, klWeight };
+  },
   views: {
     text: formatTraining,
     dryRun: dryRunTraining,

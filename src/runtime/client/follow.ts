@@ -2,9 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BadInput } from '../../core/errors.ts';
 import { MATRIX } from '../../core/jobs.ts';
+import { readProcessEnv } from '../../core/process-env.ts';
 import type { ResumeOptions } from '../../core/temporal-names.ts';
 import { PAUSED_ON_REQUEST } from '../../engine/runs/liveness.ts';
 import { startOptionsOf } from '../../engine/temporal/workflows.ts';
+import { displayOf } from '../../jobs/display.ts';
 import { isPassingStoreError } from '../../store/errors.ts';
 import type { Run } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
@@ -60,7 +62,7 @@ export async function follow(
   async function sendOrder(): Promise<void> {
     if (isPausing) return; // sending it again would undo the pause
     const startWorkflowOperation = new WithStartWorkflowOperation(registered.job, {
-      ...startOptionsOf(registered),
+      ...startOptionsOf(registered, displayOf(registered, readProcessEnv())),
       workflowIdConflictPolicy: 'USE_EXISTING',
     });
     const args: [ResumeOptions] = [{ ...options, askedAt }];
