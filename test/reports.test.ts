@@ -84,12 +84,13 @@ describe('agent0 report', () => {
       { name: 'small', tasks: doublings(3), reply },
     ]);
     const store = await openStore({ AGENT0_HOME: agent0.home });
-    const { samples, omissions } = await samplesThatFit(store, await store.runs.get('a'), undefined, {
+    const { packed, omissions } = await samplesThatFit(store, await store.runs.get('a'), undefined, {
       bytes: 20_000,
       characters: 200,
     });
     await store.close();
-    expect(JSON.stringify(samples).length).toBeLessThan(20_100);
+    const { samples } = packed;
+    expect(JSON.stringify(packed).length).toBeLessThan(20_100);
     expect(samples.filter(({ benchmark }) => benchmark === 'small')).toHaveLength(3);
     expect(omissions).toEqual([expect.stringContaining(`doubling has only a random ${samples.length - 3}`)]);
     expect(samples[0]!.response).toMatch(/^start [^]*4810 characters left out[^]* end$/);

@@ -12,7 +12,7 @@ import { asCsv } from '../src/reports/export.ts';
 import { formatLiveFrame } from '../src/reports/live.ts';
 import { markdownSummary } from '../src/reports/markdown.ts';
 import { writeWorkDir } from '../src/reports/opencompass-work-dir.ts';
-import { buildReport } from '../src/reports/report-page.ts';
+import { evaluationPage } from '../src/reports/pages/evaluation/evaluation-page.tsx';
 import { renderFile } from '../src/reports/pages/file.tsx';
 import { trendPage } from '../src/reports/pages/schedules/trend-page.tsx';
 import { formatAnalysis, formatRuns } from '../src/reports/terminal.ts';
@@ -39,7 +39,7 @@ async function viewsOf(
   const now = { at: 0, saved: 0, completionTokens: 0, costUsd: 1 };
   const schedule = { name: 'nightly', cron: '', timeZone: '', settings: run.settings, limits: run.limits } as Schedule;
   const summaries = join(await writeWorkDir(store, run, join(home, 'work')), 'summary');
-  const body = (page: string) => page.slice(page.indexOf('<body'), page.search(/<script|<\/body/));
+  const body = (page: string) => page.slice(page.indexOf('<body')).replace(/<script[^]*?<\/script>/g, '');
   const night = { ...analysis, modelChange: null, regradedFrom: null, comparedWith: null };
   return {
     analysis,
@@ -56,7 +56,7 @@ async function viewsOf(
     views: {
       status: formatAnalysis(analysis),
       markdown: markdownSummary(analysis, manifest).replaceAll('\\', ''),
-      report: body((await buildReport(store, run, analysis)).page),
+      report: body(renderFile(await evaluationPage(store, run, analysis, { medium: 'file' }))),
       runs: formatRuns([analysis]),
       watch: formatLiveFrame({ summary: analysis, earlier: now, now, waitingFor: null, budgetUsd: null }),
       trend: body(renderFile(trendPage(schedule, { nights: [night], runs: 1, baseline: null }))),

@@ -134,7 +134,8 @@ it.skipIf(!hasBrowser)('shows programs and outputs as text in a browser (needs c
   const { json: run } = await agent0.evaluate(endpoint, 4, ...PYTHON);
   const page = await openPage((await agent0.run('report', run.runId, '--json')).json.file);
   await page.locator('.chip', { hasText: 'Tool failed' }).click();
-  expect(await page.locator('#position').textContent()).toBe('1–1 of 1');
+  await expect.poll(() => page.locator('#position').textContent()).toBe('1–1 of 1');
+  await page.locator('[aria-busy=false]').waitFor();
   expect(await page.locator('#detail .output').allTextContents()).toEqual([
     expect.stringMatching(/^<img src=x>[^]*ZeroDivisionError/),
     '2',

@@ -4,11 +4,10 @@ import type { RunSummary } from '../core/types/results.ts';
 import type { Manifest } from '../engine/runs/manifest.ts';
 import { costLabel, type Labelled } from '../models/mock/label.ts';
 import { formatUsd } from '../models/prices.ts';
+import { formatCount } from './format-count.ts';
 import type { TextTable } from './tables.ts';
 
-export function formatCount(count: number): string {
-  return Math.round(count).toLocaleString('en-US');
-}
+export { formatCount };
 
 /** The known cost, and the most that calls with no reply may have added. */
 export function describeSpending(

@@ -14,13 +14,8 @@ export const views: Views<unknown, RunSummary> = {
     return { json, text: formatAnalysis(json) };
   },
   async page({ store, run, summary }, context) {
-    const { buildReport } = await import('../../reports/report-page.ts');
-    return buildReport(
-      store,
-      run,
-      await analyze(store, run, summary),
-      context.medium === 'file' ? context.only : undefined,
-    );
+    const { evaluationPage } = await import('../../reports/pages/evaluation/evaluation-page.tsx');
+    return evaluationPage(store, run, await analyze(store, run, summary), context);
   },
   rows: readSamples,
   promoted: async ({ store, run, summary }) => ({

@@ -2,9 +2,9 @@
 import { type FunctionComponent, render } from 'preact';
 import { Medium } from './medium.tsx';
 import type { PageContext } from './page.ts';
-import { Passage } from './passage.tsx';
+import { SampleBrowser } from './samples/sample-browser.tsx';
 
-export const ISLANDS = { passage: Passage };
+export const ISLANDS = { samples: SampleBrowser };
 
 customElements.define(
   'agent0-island',

@@ -1,0 +1,3 @@
+export function formatCount(count: number): string {
+  return Math.round(count).toLocaleString('en-US');
+}

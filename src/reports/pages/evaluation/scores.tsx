@@ -1,0 +1,45 @@
+import type { JSX } from 'preact';
+import type { RunAnalysis, Scored } from '../../../core/types/results.ts';
+import { describeCounts, describeOtherScores, describeScope, describeScore } from '../../../engine/results/phrases.ts';
+import { Card, Cards } from '../layout.tsx';
+
+export function ScoreCard({ name, scored, lines }: { name: string; scored: Scored; lines: string[] }): JSX.Element {
+  const { score, ci95 } = scored;
+  return (
+    <Card title={name}>
+      {score === null || !ci95 ? (
+        <p class="score">{describeScore(scored)}</p>
+      ) : (
+        <>
+          <p class="score">
+            <b>{score.toFixed(1)}%</b>{' '}
+            <span class="muted">
+              95% interval {ci95[0].toFixed(1)} to {ci95[1].toFixed(1)}
+            </span>
+          </p>
+          <div class="meter" style={{ '--score': score, '--low': ci95[0], '--high': ci95[1] }} />
+        </>
+      )}
+      {lines.map((line) => (
+        <p class="muted">{line}</p>
+      ))}
+    </Card>
+  );
+}
+
+export function ScoreCards({ analysis: { results, averages } }: { analysis: RunAnalysis }): JSX.Element {
+  return (
+    <Cards>
+      {averages.map((average) => (
+        <ScoreCard name={average.name} scored={average} lines={[`the mean of ${average.benchmarks.join(', ')}`]} />
+      ))}
+      {results.map((result) => (
+        <ScoreCard
+          name={`${result.benchmark}${result.judge ? ', with the judge' : ''}`}
+          scored={result}
+          lines={[`${describeScope(result)}; ${describeCounts(result)}`, ...describeOtherScores(result)]}
+        />
+      ))}
+    </Cards>
+  );
+}
