@@ -103,7 +103,7 @@ export function compare(firstId: string, secondId: string): Promise<Comparison> 
   return withInstallation(async (installation) => {
     const [first, second, third] = await scoredRuns(installation, [firstId, secondId]);
     if (third) throw new BadInput('A matrix stands for several runs. Give its id to `rank`, or name one of its cells.');
-    return compareTwo(installation, first!, second!);
+    return (await compareTwo(installation, first!, second!)).comparison;
   });
 }
 

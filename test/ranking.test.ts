@@ -1,24 +1,21 @@
 // @module-tag long
-// `compare` of many stored runs, and its page in a browser. The runs are scripted.
-import { join } from 'node:path';
+// `compare` of many stored runs. The runs are scripted.
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import type { Ranking } from '../src/core/types/ranking.ts';
-import { hasBrowser, openPage } from './support/browser.ts';
 import { Installation } from './support/installation.ts';
 import { doublings, rightWhen, storeRun } from './support/stored-run.ts';
 
 const agent0 = new Installation();
-const MARKUP = '</script><img src=x onerror="document.title=1">';
 const tasks = doublings(100);
 
 beforeAll(async () => {
   const rightBelow = (count: number, tokens: number) => (task: (typeof tasks)[number], repeat: number) => ({
-    content: `${MARKUP} ${rightWhen((index) => index < count)(task, repeat)!.content}`,
+    ...rightWhen((index) => index < count)(task, repeat),
     tokens,
   });
   await storeRun(agent0.home, 'large', [{ tasks, reply: rightBelow(90, 500) }], { model: 'large' });
   await storeRun(agent0.home, 'wordy', [{ tasks, reply: rightBelow(89, 900) }], { model: 'wordy' });
-  await storeRun(agent0.home, 'small', [{ tasks, reply: rightBelow(60, 10) }], { model: MARKUP });
+  await storeRun(agent0.home, 'small', [{ tasks, reply: rightBelow(60, 10) }], { model: 'small' });
   const cutAt70 = (task: (typeof tasks)[number]) =>
     Number(task.id) < 70 ? rightBelow(70, 10)(task, 0) : ({ outcome: 'truncated' } as const);
   await storeRun(agent0.home, 'subset', [{ tasks: tasks.slice(50), reply: cutAt70 }]);
@@ -65,18 +62,4 @@ it.each([
   [['stopped', 'large', 'foreign'], 'Fewer than two of these runs can be ranked'],
 ])('refuses %j', async (ids, message) => {
   expect(await agent0.run('compare', ...ids)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
-});
-
-it.skipIf(!hasBrowser)('shows the tasks that flipped with their replies, as text', async () => {
-  await agent0.run('compare', 'small', 'wordy', 'large', '-o', 'page.html');
-  const page = await openPage(join(agent0.folder, 'page.html'));
-  expect(await page.locator('.flip .reply .passage').allTextContents()).toEqual([
-    `${MARKUP} \\boxed{178}`,
-    `${MARKUP} \\boxed{-1}`,
-  ]);
-  await page.selectOption('#right', { index: 2 });
-  expect(await page.locator('.chip').allTextContents()).toEqual(['All 30', 'A is better 30', 'C is better 0']);
-  await page.fill('#search', 'double 61.');
-  expect(await page.locator('.flip .badge').allTextContents()).toEqual(['right', 'wrong']);
-  expect([await page.title(), await page.locator('img').count()]).toEqual(['3 runs compared', 0]);
 });

@@ -2,40 +2,26 @@ import { resolve } from 'node:path';
 import { writeText } from '../core/output-files.ts';
 import { formatComparison } from '../reports/comparison.ts';
 import { formatRanking } from '../reports/ranking.ts';
-import { compareTwo, rankAll, scoredRuns } from '../runtime/client/compare.ts';
-import { type Installation, openInstallation } from '../runtime/client/installation.ts';
-import type { Run } from '../store/runs.ts';
+import { comparedOf } from '../runtime/client/compare.ts';
+import { openInstallation } from '../runtime/client/installation.ts';
 import { jsonCommand } from './command.ts';
 import { type JsonOption, note, show } from './output.ts';
 
-type Options = JsonOption & { output?: string };
-
-async function writePage(
-  { store }: Installation,
-  ranked: Awaited<ReturnType<typeof rankAll>>,
-  output: string,
-): Promise<void> {
-  const { rankingPage } = await import('../reports/ranking-page.ts');
-  const { page, omissions } = await rankingPage(store, ranked);
-  await writeText(resolve(output), [page]);
-  note([`Wrote ${resolve(output)}`, ...omissions].join('\n'));
-}
-
-async function showTwo(installation: Installation, runs: Run[], options: Options): Promise<void> {
-  const comparison = await compareTwo(installation, runs[0]!, runs[1]!);
-  show(options, comparison.rows, () => formatComparison(comparison));
-  if (options.json) for (const text of comparison.notes) note(`Note: ${text}`);
-  if (options.output)
-    await writePage(installation, await rankAll(installation, runs, { takesUnfinished: true }), options.output);
-}
-
-async function compare(ids: string[], options: Options): Promise<void> {
+async function compare(ids: string[], options: JsonOption & { output?: string }): Promise<void> {
   const installation = await openInstallation();
-  const runs = await scoredRuns(installation, ids);
-  if (ids.length === 2 && runs.length === 2) return showTwo(installation, runs, options);
-  const ranked = await rankAll(installation, runs);
-  show(options, ranked.ranking, () => formatRanking(ranked.ranking));
-  if (options.output) await writePage(installation, ranked, options.output);
+  const compared = await comparedOf(installation, ids);
+  if ('comparison' in compared) {
+    const { comparison } = compared;
+    show(options, comparison.rows, () => formatComparison(comparison));
+    if (options.json) for (const text of comparison.notes) note(`Note: ${text}`);
+  } else show(options, compared.ranking, () => formatRanking(compared.ranking));
+  if (!options.output) return;
+
+  const { comparisonPage } = await import('../reports/pages/compare/page.tsx');
+  const { renderFile } = await import('../reports/pages/file.tsx');
+  const page = await comparisonPage(installation.store, compared, ids, { medium: 'file' });
+  await writeText(resolve(options.output), [renderFile(page)]);
+  note([`Wrote ${resolve(options.output)}`, ...(page.omissions ?? [])].join('\n'));
 }
 
 export const compareCommand = jsonCommand(
@@ -45,5 +31,5 @@ export const compareCommand = jsonCommand(
   'agent0 compare small medium large -o comparison.html',
   'agent0 compare my-matrix newcomer --json',
 )
-  .option('-o, --output <file>', 'also write one HTML file, with cost against score and the tasks that flipped')
+  .option('-o, --output <file>', 'also write one HTML file, with these figures and the tasks that flipped')
   .action(compare);

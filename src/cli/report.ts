@@ -16,7 +16,7 @@ async function report(installation: Installation, run: Run, options: SampleOptio
   const { renderFile } = await import('../reports/pages/file.tsx');
   // It holds every question and reply, so by default it stays out of the working folder and its commits.
   const file = resolve(options.output ?? resolve(home, 'reports', `${fileNameOf(run.id)}.html`));
-  await writeText(file, ['page' in page ? page.page : renderFile(page)]);
+  await writeText(file, [renderFile(page)]);
   show(options, { runId: run.id, file, samples, omissions }, () => [`Wrote ${file}`, ...omissions].join('\n'));
 }
 

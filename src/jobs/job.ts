@@ -83,10 +83,7 @@ export interface Views<Data, Summary> {
   manifest?(run: Run<Data>): object;
   /** The child run that stands for this one in `compare`. */
   scoredRunId?(summary: Summary): string | undefined;
-  page(
-    viewed: Viewed<Data, Summary>,
-    context: PageContext,
-  ): Promise<Page | { page: string; samples?: number; omissions?: string[] }>;
+  page(viewed: Viewed<Data, Summary>, context: PageContext): Promise<Page>;
   /** Of a job that trains: what each step recorded, and the folder of the weights that stand for the run. */
   curves?(store: Store, run: Run<Data>): Promise<CurvePoint[]>;
   checkpoint?(summary: Summary): string | null | undefined;

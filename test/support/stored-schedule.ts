@@ -32,12 +32,18 @@ export async function storeSchedule(
   for (const [index, night] of nights.entries()) {
     const id = `${name}-${index + 1}`;
     await (typeof night === 'number' ? storeScore(home, id, night) : storeScore(home, id, night.right, night.saved));
-    database.prepare('update runs set schedule = ?, created_at = ? where id = ?').run(name, FIRST_NIGHT + index * DAY_MS, id);
+    database
+      .prepare('update runs set schedule = ?, created_at = ? where id = ?')
+      .run(name, FIRST_NIGHT + index * DAY_MS, id);
     await store.runs.setLimits(id, { ...(await store.runs.get(id)).limits, baseline });
     if (typeof night === 'number' && id !== baseline) await settleGate(store, await store.runs.get(id));
   }
   const { settings, limits } = await store.runs.get(baseline);
-  await store.schedules.add(name, { cron: '0 2 * * *', timeZone: 'UTC', settings, limits, deadlineMs: DAY_MS }, baseline);
+  await store.schedules.add(
+    name,
+    { cron: '0 2 * * *', timeZone: 'UTC', settings, limits, deadlineMs: DAY_MS },
+    baseline,
+  );
   database.prepare('update schedules set created_at = 0 where name = ?').run(name);
   database.close();
   await store.close();

@@ -24,13 +24,31 @@ export interface ComparedMany extends Differences {
 /** The figures of `compare`, and the tasks behind them. */
 export type Compared = ComparedPair | ComparedMany;
 
-export async function comparePair(store: Store, first: Run, second: Run): Promise<ComparedPair> {
-  const { comparison, benchmarks } = await pairRuns(store, first, second);
-  return { comparison, entrants: (await entrantsOf(store, [first, second])).entrants, flips: flipsIn(benchmarks) };
+/** Roughly, of one run's part in a flip. */
+const ATTEMPT_BYTES = 120;
+
+/** The notes depend on the runs' states too. */
+function kept<Value extends Compared>(
+  store: Store,
+  kind: string,
+  runs: Run[],
+  compare: () => Promise<Value>,
+): Promise<Value> {
+  const key = JSON.stringify([kind, runs.map(({ status, reason }) => [status, reason])]);
+  return store.cache.get(runs, key, compare, ({ flips }) => flips.length * runs.length * ATTEMPT_BYTES);
 }
 
-export async function compareMany(store: Store, runs: Run[]): Promise<ComparedMany> {
-  const { ranking, lineup } = await rankRuns(store, runs);
-  const entrants = lineup.runs.map(({ id }) => ranking.runs.find(({ runId }) => runId === id)!);
-  return { ranking, entrants, flips: flipsIn(lineup.benchmarks) };
+export function comparePair(store: Store, first: Run, second: Run): Promise<ComparedPair> {
+  return kept(store, 'pair', [first, second], async () => {
+    const { comparison, benchmarks } = await pairRuns(store, first, second);
+    return { comparison, entrants: (await entrantsOf(store, [first, second])).entrants, flips: flipsIn(benchmarks) };
+  });
+}
+
+export function compareMany(store: Store, runs: Run[]): Promise<ComparedMany> {
+  return kept(store, 'ranking', runs, async () => {
+    const { ranking, lineup } = await rankRuns(store, runs);
+    const entrants = lineup.runs.map(({ id }) => ranking.runs.find(({ runId }) => runId === id)!);
+    return { ranking, entrants, flips: flipsIn(lineup.benchmarks) };
+  });
 }

@@ -36,8 +36,3 @@ export function flipsIn(benchmarks: CommonBenchmark[]): Flip[] {
     }),
   );
 }
-
-/** The tasks on which one run scored higher than another. Both are given by their places. */
-export function wonBy(flips: Flip[], winner: number, loser: number): Flip[] {
-  return flips.filter(({ attempts }) => attempts[winner]!.score > attempts[loser]!.score);
-}

@@ -74,18 +74,14 @@ function whyUnfinished({ status, reason, saved, settings }: Run): string {
 }
 
 /**
- * Ranks runs by paired tests on the tasks that they all have scored. An unfinished run is not ranked, unless
- * `takesUnfinished`: the samples that it lacks may be the hard ones.
+ * Ranks runs by paired tests on the tasks that they all have scored. An unfinished run is not ranked, since
+ * the samples that it lacks may be the hard ones.
  */
-export async function rankRuns(
-  store: Store,
-  given: Run[],
-  { takesUnfinished = false } = {},
-): Promise<{ ranking: Ranking; lineup: Lineup }> {
+export async function rankRuns(store: Store, given: Run[]): Promise<{ ranking: Ranking; lineup: Lineup }> {
   const { entrants, prompts } = await entrantsOf(store, given);
   const graded = await gradedAlike(
     store,
-    given.filter(({ status }) => takesUnfinished || status === 'completed'),
+    given.filter(({ status }) => status === 'completed'),
   );
   const lineup = await lineUp(
     store,

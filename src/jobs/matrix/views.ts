@@ -30,10 +30,10 @@ export const views: Views<Matrix, MatrixSummary> = {
     ...Object.fromEntries(['endpoint', 'agent', 'tool', 'harness', 'benchmarks'].map((key) => [key, undefined])),
     cells: jobData.cells.map(({ settings }, index) => ({ runId: cellId(id, index), model: settings.model })),
   }),
-  async page({ store, run, summary }) {
-    const { rankingPage } = await import('../../reports/ranking-page.ts');
-    const { rankRuns } = await import('../../engine/compare/ranking.ts');
-    return rankingPage(store, await rankRuns(store, await cellsOf(store, run)), summary);
+  async page({ store, run, summary }, context) {
+    const { matrixPage } = await import('../../reports/pages/compare/page.tsx');
+    const { compareMany } = await import('../../engine/compare/compared.ts');
+    return matrixPage(store, await compareMany(store, await cellsOf(store, run)), summary, context);
   },
   rows: samplesOf,
   promoted: async ({ summary }) => ({

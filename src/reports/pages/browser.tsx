@@ -1,10 +1,11 @@
 // The browser's script. It renders each `Island`, whenever one enters the page.
 import { type FunctionComponent, render } from 'preact';
+import { FlipBrowser } from './compare/flip-browser.tsx';
 import { Medium } from './medium.tsx';
 import type { PageContext } from './page.ts';
 import { SampleBrowser } from './samples/sample-browser.tsx';
 
-export const ISLANDS = { samples: SampleBrowser };
+export const ISLANDS = { samples: SampleBrowser, flips: FlipBrowser };
 
 customElements.define(
   'agent0-island',

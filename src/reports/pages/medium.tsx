@@ -13,3 +13,8 @@ export function ViewerLink({ href, children }: { href: string; children: Compone
 export function InViewer({ children }: { children: ComponentChildren }): JSX.Element | null {
   return useContext(Medium) === 'viewer' ? <>{children}</> : null;
 }
+
+/** What the viewer's own frame shows already. */
+export function InFile({ children }: { children: ComponentChildren }): JSX.Element | null {
+  return useContext(Medium) === 'file' ? <>{children}</> : null;
+}

@@ -3,10 +3,10 @@ import type { RunSummary } from '../../core/types/results.ts';
 import { viewerPaths } from '../../core/viewer-paths.ts';
 import { episodeCount } from '../../engine/settings/settings.ts';
 import type { Run } from '../../store/runs.ts';
-import type { TextTable } from '../tables.ts';
+import { tableOf, type TextTable } from '../tables.ts';
 import { describeUsage } from '../terminal.ts';
-import { Card, Folded, FoldedJson, Notices, Section, Table, type Tabular } from './layout.tsx';
-import { InViewer, ViewerLink } from './medium.tsx';
+import { Card, Folded, FoldedJson, Notice, Notices, Section, Table, type Tabular } from './layout.tsx';
+import { InFile, InViewer, ViewerLink } from './medium.tsx';
 import type { Page } from './page.ts';
 
 /** Makes the cell of each row in one column a link to a run's transcripts. A row with no id keeps its text. */
@@ -30,17 +30,15 @@ export function CompareLink({ runIds, children }: { runIds: [string, string]; ch
   );
 }
 
-function ChildRuns({ runId, batches }: { runId: string; batches: Run[] }): JSX.Element {
-  const rows = batches
-    .toReversed()
-    .map(({ id, status, saved, settings }) => [
-      <ViewerLink href={viewerPaths.run(id)}>{id}</ViewerLink>,
-      status,
-      `${saved} of ${episodeCount(settings)}`,
-    ]);
+function ChildRuns({ batches }: { batches: Run[] }): JSX.Element {
+  const table = tableOf('Child runs', batches, {
+    Run: ({ id }) => id,
+    Status: ({ status }) => status,
+    'Samples saved': ({ saved, settings }) => `${saved} of ${episodeCount(settings)}`,
+  });
   return (
-    <Folded summary={`The child runs of ${runId} (${batches.length}), which hold its transcripts`}>
-      <Table table={{ title: 'Child runs', head: ['Run', 'Status', 'Samples saved'], rows }} />
+    <Folded summary={`Child runs, whose own reports hold the transcripts: ${batches.length}`}>
+      <Table table={table} />
     </Folded>
   );
 }
@@ -63,11 +61,12 @@ export function parentRunPage({ summary, batches, title, cautions, content, reci
     byline: [`Run ${runId}`, status, createdAt.slice(0, 10), describeUsage(summary)],
     content: (
       <div class="job">
-        <Notices texts={[...(reason ? [reason] : []), ...cautions]} />
+        <InFile>{reason && <Notice>{reason}</Notice>}</InFile>
+        <Notices texts={cautions} />
         {content}
         <Section title="The run">
           <Card>
-            {batches.length > 0 && <ChildRuns runId={runId} batches={batches} />}
+            <InFile>{batches.length > 0 && <ChildRuns batches={batches} />}</InFile>
             <FoldedJson summary="Recipe" value={recipe} />
           </Card>
         </Section>

@@ -1,7 +1,5 @@
 import { BadInput } from '../../core/errors.ts';
-import type { Comparison } from '../../core/types/comparison.ts';
-import type { Ranking } from '../../core/types/ranking.ts';
-import type { Lineup } from '../../engine/compare/common-tasks.ts';
+import type { Compared, ComparedMany, ComparedPair } from '../../engine/compare/compared.ts';
 import { MOST_CELLS } from '../../jobs/matrix/input.ts';
 import { jobOf } from '../../jobs/list.ts';
 import type { Run } from '../../store/runs.ts';
@@ -22,28 +20,25 @@ export async function scoredRuns(installation: Installation, runIds: readonly st
   return (await Array.fromAsync(runIds, (runId) => standingFor(installation, runId))).flat();
 }
 
-export async function compareTwo({ store }: Installation, first: Run, second: Run): Promise<Comparison> {
-  const { compareRuns } = await import('../../engine/compare/compare.ts');
-  const comparison = await compareRuns(store, first, second);
-  if (comparison.rows.length > 0) return comparison;
+export async function compareTwo({ store }: Installation, first: Run, second: Run): Promise<ComparedPair> {
+  const { comparePair } = await import('../../engine/compare/compared.ts');
+  const compared = await comparePair(store, first, second);
+  const { comparison } = compared;
+  if (comparison.rows.length > 0) return compared;
   const [was, now] = [first, second].map(({ settings }) => settings.benchmarks.map(({ name }) => name).join(', '));
   const problem = `Runs "${first.id}" (${was}) and "${second.id}" (${now}) share no scored task. ${SAME_TASKS}`;
   throw new BadInput([problem, ...comparison.notes].join('\n'));
 }
 
 /** Refuses runs of which fewer than two can be ranked. */
-export async function rankAll(
-  { store }: Installation,
-  runs: Run[],
-  options?: { takesUnfinished: boolean },
-): Promise<{ ranking: Ranking; lineup: Lineup }> {
+export async function rankAll({ store }: Installation, runs: Run[]): Promise<ComparedMany> {
   const repeated = runs.find(({ id }, index) => runs.findIndex((other) => other.id === id) < index);
   if (repeated) throw new BadInput(`Run "${repeated.id}" is named twice. Name each run, or its matrix, once.`);
   if (runs.length < 2) throw new BadInput('Name at least two runs, or a matrix.');
   if (runs.length > 2 * MOST_CELLS)
     throw new BadInput(`A table has at most ${2 * MOST_CELLS} runs, and these are ${runs.length}. Name fewer.`);
-  const { rankRuns } = await import('../../engine/compare/ranking.ts');
-  const ranked = await rankRuns(store, runs, options);
+  const { compareMany } = await import('../../engine/compare/compared.ts');
+  const ranked = await compareMany(store, runs);
   if (ranked.ranking.runs.length > 1) return ranked;
   const reasons = ranked.ranking.unranked.map(({ runId, why }) => `  ${runId}: ${why}`);
   throw new BadInput(
@@ -52,4 +47,12 @@ export async function rankAll(
       ...reasons,
     ].join('\n'),
   );
+}
+
+/** What `compare` makes of these ids: the difference of two runs, or a ranking of more or of a matrix. */
+export async function comparedOf(installation: Installation, ids: readonly string[]): Promise<Compared> {
+  const runs = await scoredRuns(installation, ids);
+  return ids.length === 2 && runs.length === 2
+    ? compareTwo(installation, runs[0]!, runs[1]!)
+    : rankAll(installation, runs);
 }

@@ -20,7 +20,9 @@ import {
   curriculumTable,
   curvesOf,
   describeBest,
+  endingsTable,
   iterationsTable,
+  labelsTable,
   levelsTable,
   poolTable,
   stepsInOrder,
@@ -110,6 +112,7 @@ export function coevolutionPage(summary: CoevolutionSummary, history: History, r
       <TableCard
         table={linked(iterationsTable(summary), 'Executor', [idOf('without-tool', { iteration: 0 }), ...executors])}
       />
+      <TableCard table={endingsTable(summary)} />
       <TableCard table={levelsTable(summary)} />
       {pools.length > 0 && (
         <Section title="The curriculum">
@@ -124,6 +127,7 @@ export function coevolutionPage(summary: CoevolutionSummary, history: History, r
             )}
           </Cards>
           <TableCard table={curriculumTable(summary)} />
+          <TableCard table={labelsTable(summary)} />
           <TableCard table={linked(poolTable(history), 'Distinct', pools)} />
           <div class="prose">
             {history.frontier.map((frontier) => (
