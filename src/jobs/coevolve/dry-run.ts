@@ -8,6 +8,7 @@ import { sumOf } from '../../stats/sums.ts';
 import { dryRunFields, TYPICAL_REPLY_TOKENS } from '../dry-run.ts';
 import type { Plan, Shown } from '../job.ts';
 import { curriculumPrompt, executorTemplate } from './prompts.ts';
+import type { AgentName } from './stages.ts';
 import type { Coevolution } from './stored.ts';
 import { stepsOf, trainingLoadOf, usesTool, workloadOf } from './workload.ts';
 
@@ -29,12 +30,14 @@ export function dryRunCoevolution({ jobData: { recipe }, settings, limits: { pri
   const executor = [settings.tool!.instruction, executorTemplate(recipe)].filter(Boolean).join('\n\n');
   const prompts = { curriculum: curriculumPrompt(recipe), executor };
   const batches = workloadOf(recipe, settings);
+  const promptTokensOf = (agent: AgentName): number =>
+    estimateTokens(prompts[agent].length) + (agent === 'executor' ? TYPICAL_TASK_TOKENS : 0);
 
   function tokensAt(level: keyof Estimate, loads = batches): Tokens & { calls: number } {
     const each = loads.map(({ batch, agent, rollouts }) => {
       const turns = usesTool(recipe, batch) ? (level === 'typical' ? 1 : recipe.maxToolCalls) + 1 : 1;
       const reply = Math.min(recipe[agent].maxTokens, level === 'typical' ? TYPICAL_REPLY_TOKENS : Infinity);
-      const prompt = estimateTokens(prompts[agent].length) + (agent === 'executor' ? TYPICAL_TASK_TOKENS : 0);
+      const prompt = promptTokensOf(agent);
       // Each turn's prompt repeats the earlier turns.
       return {
         calls: rollouts * turns,
@@ -60,6 +63,7 @@ export function dryRunCoevolution({ jobData: { recipe }, settings, limits: { pri
       calls: typical.calls,
       writtenTokens: typical.completionTokens,
       trainedTokens: tokensAt('typical', trainedOn).completionTokens,
+      trainedPromptTokens: sumOf(trainedOn, ({ agent, rollouts }) => rollouts * promptTokensOf(agent)),
     });
   const json = {
     ...dryRunFields(settings),

@@ -21,13 +21,25 @@ test.each([
   };
   const measured = { ...machine, contextLength: 32_768, shape: shapeOf(recipe.model, request.lora) };
   const { memory } = judgeNeeds(request, measured, 'vllm-colocated', Infinity);
-  const { json } = estimateTraining({ ...request, calls: 0, writtenTokens: 0, trainedTokens: 0 });
+  const { json } = estimateTraining({
+    ...request,
+    calls: 0,
+    writtenTokens: 0,
+    trainedTokens: 0,
+    trainedPromptTokens: 0,
+  });
   expect(json.memoryBytesPerGpu).toBe(memory.neededBytes);
 });
 
 test('a dry run names the sampler, and says when it cannot know the memory', () => {
-  const plan = { ...trainingLoadOf(readRecipe('paper', {})), calls: 1e6, writtenTokens: 1e9, trainedTokens: 1e8 };
+  const plan = {
+    ...trainingLoadOf(readRecipe('paper', {})),
+    calls: 1e6,
+    writtenTokens: 1e9,
+    trainedTokens: 1e8,
+    trainedPromptTokens: 1e8,
+  };
   const { json, lines } = estimateTraining({ ...plan, base: 'some/model' });
-  expect(json).toMatchObject({ sampler: 'vllm-colocated', memoryBytesPerGpu: null, storeBytes: 7.3e9 });
+  expect(json).toMatchObject({ sampler: 'vllm-colocated', memoryBytesPerGpu: null, storeBytes: 12.15e9 });
   expect(lines[0]).toMatch(/not known yet/);
 });

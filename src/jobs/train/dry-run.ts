@@ -1,5 +1,6 @@
 import { asPlainText } from '../../agents/token-prompt.ts';
 import { localName } from '../../core/local-name.ts';
+import { estimateTokens } from '../../models/tokens.ts';
 import { estimateTraining } from '../../models/training/estimate.ts';
 import { nameOfScorer } from '../../scorers/request.ts';
 import { formatCount } from '../../reports/facts.ts';
@@ -31,6 +32,7 @@ export async function dryRunTraining(
     calls,
     writtenTokens: calls * reply,
     trainedTokens: turns * rollouts * reply,
+    trainedPromptTokens: rollouts * estimateTokens(prompt.length),
   });
   const json = {
     ...dryRunFields(settings),

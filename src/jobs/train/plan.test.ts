@@ -66,7 +66,11 @@ it('imitates only the right trajectories of a co-evolution, with outputs untrain
   expect(settings.agent).toBe('python');
   const [task, ...others] = await store.datasets.tasks(sets.training.dataset, 0, 10);
   expect([task!.messages, others]).toEqual([messages.slice(0, 1), []]);
-  expect(JSON.parse(task!.answer).map(({ trained }: { trained: boolean }) => trained)).toEqual([true, false, true]);
+  expect(JSON.parse(task!.answer)).toEqual([
+    { text: 'print(42)\n```output', trained: true },
+    { text: '\n42\n```\n', trained: false },
+    { text: 'It is 42.', trained: true },
+  ]);
 });
 
 it('trains on no task that wraps, reorders or converses a question of the evaluation', async () => {

@@ -23,6 +23,16 @@ export function segmentsOf({ answer }: Task): Segment[] {
   return JSON.parse(answer) as Segment[];
 }
 
+/** Text that the model writes in one go is tokenized in one go, as a token may span two segments. */
+function joined(segments: Segment[]): Segment[] {
+  const all: Segment[] = [];
+  for (const { text, trained } of segments) {
+    if (trained && all.at(-1)?.trained) all.at(-1)!.text += text;
+    else all.push({ text, trained });
+  }
+  return all;
+}
+
 export function runsPrograms(trajectory: Task): boolean {
   return segmentsOf(trajectory).some(({ trained }) => !trained);
 }
@@ -56,7 +66,13 @@ const exported = z.union([
 
 type Trajectory = Pick<Task, 'question' | 'messages'> & { segments: Segment[] };
 
-const outputSegment = (block: string): Segment => ({ text: `\n${block}`, trained: false });
+/** The fence's opening is trained, since writing it is how the model stops to wait for the output. */
+function outputSegments(afterOpening: string): Segment[] {
+  return [
+    { text: `\n${OUTPUT_FENCE}`, trained: true },
+    { text: afterOpening, trained: false },
+  ];
+}
 
 /** The prompt is all before the last reply and the programs that led to it. */
 function fromMessages(all: Message[]): Trajectory | undefined {
@@ -66,7 +82,11 @@ function fromMessages(all: Message[]): Trajectory | undefined {
   const prompt = all.slice(0, asked + 1);
   const segments = all
     .slice(asked + 1)
-    .map(({ role, content }) => (role === 'assistant' ? { text: content, trained: true } : outputSegment(content)));
+    .flatMap(({ role, content }) =>
+      role === 'assistant'
+        ? { text: content.trimEnd(), trained: true }
+        : outputSegments(content.slice(OUTPUT_FENCE.length)),
+    );
   return { question: asPlainText(prompt), messages: prompt, segments };
 }
 
@@ -78,8 +98,8 @@ function segmentsOfTurn({ text, reasoning, calls }: z.infer<typeof turn>): Segme
     readFences(thought + text).program === null
       ? `\n\`\`\`python\n${calls.map(({ code }) => code).join('\n')}\n\`\`\``
       : '';
-  const output = OUTPUT_FENCE + afterOutputFence(calls.map((call) => call.output ?? '').join('\n'));
-  return [{ text: thought + (text + program).trim(), trained: true }, outputSegment(output)];
+  const output = afterOutputFence(calls.map((call) => call.output ?? '').join('\n'));
+  return [{ text: thought + (text + program).trim(), trained: true }, ...outputSegments(output)];
 }
 
 /** A row's trajectories. One that should not be imitated is null. */
@@ -130,7 +150,13 @@ export async function readTrajectories(file: string, source: Source): Promise<{ 
         row.fail(
           "this question is none of the run's tasks, so the prompt's columns cannot be filled. Give a --prompt with only {question}",
         );
-      tasks.push({ ...asked, ...own, id: String(tasks.length), answer: JSON.stringify(segments), row: undefined });
+      tasks.push({
+        ...asked,
+        ...own,
+        id: String(tasks.length),
+        answer: JSON.stringify(joined(segments)),
+        row: undefined,
+      });
     }
   }
   if (tasks.length === 0) throw new BadInput(`${file} holds no trajectory that is finished and right.`);

@@ -5,8 +5,11 @@ import { shapeOf } from './model-shape.ts';
 import { policyIn } from './policy.ts';
 import { diskBytes, memoryBytes } from './preflight.ts';
 
-/** As JSON in the store: a token's text, its id with its log-probability, and a call's own rows. */
-const BYTES = { text: 4, kept: 26, call: 700 };
+/**
+ * In the store: a call's own rows with their indexes, a token's text in its turn and its reply, a written token's id with
+ * its log-probability, and a prompt's id. docs/measurements.md holds these against real stores.
+ */
+const BYTES = { call: 850, text: 8, kept: 27, prompt: 6 };
 
 export interface TrainingPlan extends Omit<PreflightRequest, 'folder' | 'base'> {
   /** Null for a model that the run builds. */
@@ -15,6 +18,8 @@ export interface TrainingPlan extends Omit<PreflightRequest, 'folder' | 'base'> 
   writtenTokens: number;
   /** Those of the written tokens that are trained on, whose ids and log-probabilities are kept. */
   trainedTokens: number;
+  /** The prompts of those, whose ids are kept too. */
+  trainedPromptTokens: number;
 }
 
 export interface TrainingEstimate {
@@ -39,7 +44,11 @@ function samplerOf({ sampler }: TrainingPlan): [PreflightReport['sampler'], stri
 /** What a dry run says of training. It needs neither PyTorch nor the network. */
 export function estimateTraining(plan: TrainingPlan): { json: TrainingEstimate; lines: string[] } {
   const [sampler, note] = samplerOf(plan);
-  const storeBytes = plan.calls * BYTES.call + plan.writtenTokens * BYTES.text + plan.trainedTokens * BYTES.kept;
+  const storeBytes =
+    plan.calls * BYTES.call +
+    plan.writtenTokens * BYTES.text +
+    plan.trainedTokens * BYTES.kept +
+    plan.trainedPromptTokens * BYTES.prompt;
   const lastLines = [`Store: about ${gibibytes(storeBytes)}.`, `Sampler: ${sampler}.${note}`];
   const shape = plan.base === null ? undefined : shapeOf(policyIn(plan.base).base, plan.lora);
   if (!shape) {
