@@ -2,7 +2,7 @@
 import type { Run } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { type Basis, basisOfSides } from './alike.ts';
-import { matchBenchmarks, pairTasks, type ScoredTask, type Side } from './pairing.ts';
+import { matchBenchmarks, pairTasks, type ScoredTask, type Side, type TaskPair } from './pairing.ts';
 
 /** One benchmark. `sides` and `tasks` have an item for each run, and each list of tasks has the same order. */
 export interface CommonBenchmark {
@@ -25,12 +25,12 @@ interface Counterpart {
   side: Side;
   basis: Basis;
   /** By the first run's ids. */
-  tasks: Map<string, ScoredTask>;
+  tasks: Map<string, TaskPair>;
 }
 
 async function readTasks(store: Store, first: Side, side: Side, { scorer }: Basis): Promise<Counterpart['tasks']> {
   const pairs = scorer ? await pairTasks(store, first, side, scorer) : [];
-  return new Map(pairs.map((pair) => [pair.first.id, pair.second]));
+  return new Map(pairs.map((pair) => [pair.first.id, pair]));
 }
 
 /** By the first run's names. */
@@ -55,10 +55,14 @@ async function lineUpBenchmark(store: Store, all: Counterpart[]): Promise<Common
     basis.scorer === scorer ? tasks : readTasks(store, sides[0]!, side, { scorer }),
   );
   // A run that was marked against a gold before its correction would rank lower for the same answers.
-  const ids = [...read[0]!].flatMap(([id, { gold }]) =>
-    read.every((tasks) => tasks.get(id)?.gold === gold) ? id : [],
-  );
-  return { name: sides[0]!.benchmark.name, scorer, sides, tasks: read.map((tasks) => ids.map((id) => tasks.get(id)!)) };
+  const hasOneGold = (pair?: TaskPair): boolean => pair !== undefined && pair.first.gold === pair.second.gold;
+  const ids = [...read[0]!.keys()].filter((id) => read.every((tasks) => hasOneGold(tasks.get(id))));
+  return {
+    name: sides[0]!.benchmark.name,
+    scorer,
+    sides,
+    tasks: read.map((tasks) => ids.map((id) => tasks.get(id)!.second)),
+  };
 }
 
 /** The first run that has any score sets the benchmarks, and how they are scored. */

@@ -1,19 +1,18 @@
 import { hash } from 'node:crypto';
 import { findScorer } from '../../benchmarks/common/find-scorer.ts';
 import { imagesOf } from '../../core/images.ts';
-import type { ScoreState } from '../../core/types/score.ts';
 import type { BenchmarkSettings, RunSettings } from '../../core/types/settings.ts';
 import type { Task } from '../../core/types/task.ts';
 import { unlabelledForm } from '../../datasets/canonical-form.ts';
 import { columnOf, placeholdersIn } from '../../datasets/placeholders.ts';
 import type { Tries } from '../../stats/paired.ts';
-import { sumOf } from '../../stats/sums.ts';
 import type { StoredTask } from '../../store/datasets.ts';
 import type { TaskRange } from '../../store/repository.ts';
 import type { Run } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import type { TaskUsage } from '../../store/transcripts.ts';
 import { pagesOf } from '../results/pages.ts';
+import { attemptsIn, pairByRank } from './by-rank.ts';
 
 export interface Side {
   run: Run;
@@ -27,9 +26,10 @@ export interface Side {
 export interface ScoredTask extends Tries {
   id: string;
   subject: string | undefined;
-  /** A digest of its gold. */
+  /** A digest of its gold, where the two runs' data sets differ. */
   gold?: string;
-  /** A baseline's file has none. */
+  /** A baseline's file has neither of these. */
+  rank?: number;
   usage?: TaskUsage;
 }
 
@@ -84,6 +84,10 @@ export function contentOf(task: Task): string {
   return (unlabelledForm({ ...task, solution: undefined }) + cellsOf(task)).replaceAll('\\r\\n', '\\n');
 }
 
+function sharesRanks(first: BenchmarkSettings, second: BenchmarkSettings, isStrict = false): boolean {
+  return isStrict ? haveSameTasks(first, second) : first.dataset === second.dataset;
+}
+
 export type TaskNamer = (task: Task & { rank: number }) => string;
 
 /**
@@ -92,7 +96,7 @@ export type TaskNamer = (task: Task & { rank: number }) => string;
  * If both data sets come from one file, or under `isStrict`, the hash also covers the gold and the other fields.
  */
 function taskNamer(first: BenchmarkSettings, second: BenchmarkSettings, isStrict = false): TaskNamer {
-  if (isStrict ? haveSameTasks(first, second) : first.dataset === second.dataset) return ({ rank }) => String(rank);
+  if (sharesRanks(first, second, isStrict)) return ({ rank }) => String(rank);
   const isOneFile = first.fileSha256 === second.fileSha256;
   // Prompts that show different columns make different questions of the same row.
   const columnsShown = ({ template, systemColumns = [] }: BenchmarkSettings): string =>
@@ -134,34 +138,30 @@ export async function countSharedTasks(store: Store, ...match: Match): Promise<n
   return [...first!].filter((name) => second!.has(name)).length;
 }
 
-const awaitsJudge = (state: ScoreState): boolean => state === 'judge-waiting' || state === 'judge-errored';
-
 /** Tasks that get the same name are added up, as repeats are. */
 export async function scoredTasks(
   store: Store,
-  { run, benchmark, unjudged }: Side,
+  side: Side,
   scorer: 'rule' | 'judge',
   nameOf: TaskNamer,
 ): Promise<Map<string, ScoredTask>> {
+  const { run, benchmark } = side;
+  const scores = await store.results.scores(run, benchmark.name, scorer);
   const scored = new Map<string, ScoredTask>();
   for (const page of pagesOf(benchmark)) {
-    const counted = (await store.transcripts.scores(run, page, scorer)).flatMap(({ task, state, value }) => {
-      const counts = awaitsJudge(state) ? unjudged : value;
-      return typeof counts === 'number' ? { task, value: counts } : [];
-    });
-    const byTask = Map.groupBy(counted, ({ task }) => task);
-    const usage = new Map((await store.transcripts.usage(run, page)).map((row) => [row.task, row]));
+    const attemptsAt = await attemptsIn(store, side, scores, page);
     for (const task of await tasksToName(store, benchmark, page)) {
-      const [name, samples] = [nameOf(task), byTask.get(task.rank)];
-      if (!samples) continue;
+      const [name, attempts] = [nameOf(task), attemptsAt(task.rank)];
+      if (!attempts) continue;
       const copy = scored.get(name);
       scored.set(name, {
         id: task.id,
         subject: task.subject,
         gold: hash('sha1', task.answer, 'base64'),
-        samples: samples.length + (copy?.samples ?? 0),
-        total: sumOf(samples, ({ value }) => value) + (copy?.total ?? 0),
-        usage: usage.get(task.rank)!,
+        rank: task.rank,
+        samples: attempts.samples + (copy?.samples ?? 0),
+        total: attempts.total + (copy?.total ?? 0),
+        usage: attempts.usage,
       });
     }
   }
@@ -175,6 +175,8 @@ export async function pairTasks(
   second: Side,
   scorer: 'rule' | 'judge',
 ): Promise<TaskPair[]> {
+  if (sharesRanks(first.benchmark, second.benchmark, first.isStrict || second.isStrict))
+    return pairByRank(store, [first, second], scorer);
   const read = (side: Side): ReturnType<typeof scoredTasks> =>
     scoredTasks(store, side, scorer, taskNamer(first.benchmark, second.benchmark, side.isStrict));
   const [before, after] = [await read(first), await read(second)];
