@@ -75,7 +75,7 @@ export function sampleScores(
   source: ScoreSource = decidingSource(run),
 ): AliasedRawBuilder<SampleScore, 'scored'> {
   return sql<SampleScore>`(
-    select s.task, s.repeat, s.outcome, s.extracted, s.reason, s.completion_tokens as tokens,
+    select s.task, s.repeat, s.outcome, s.kind, s.extracted, s.reason, s.completion_tokens as tokens,
       ${stateAndValue(run, benchmark, source)}
     from scores s
     where s.run_id = ${run.id} and s.benchmark = ${benchmark} and s.revision = ${run.revision}

@@ -1,19 +1,34 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import { patternOf, textsOfTurn } from '../core/sample-search.ts';
 import type { BenchmarkSettings } from '../core/types/settings.ts';
 import type { ToolResult, Turn } from '../core/types/turn.ts';
 import { inRange, Repository, type TaskRange } from './repository.ts';
 import type { Run } from './runs.ts';
-import { HAS_NO_REPLY, sampleScores } from './scores.ts';
-import type { EpisodeKey } from './tables.ts';
+import { HAS_NO_REPLY, KINDS, sampleScores } from './scores.ts';
 import { holding } from './text-match.ts';
 
-/** Ranges of tasks grow or shrink to take about this long, so that a search keeps no other request waiting. */
-const STEP_MS = 20;
+const STEP_MS = 25;
 const MOST_TASKS_A_STEP = 5000;
 
-type Found = Pick<EpisodeKey, 'task' | 'repeat'>;
+/** With no repeat, it stands for all of the task's samples. */
+interface Found {
+  task: number;
+  repeat?: number;
+}
+
+type Finder = (range: TaskRange) => Promise<Found[]>;
+
+/** Ranges that grow or shrink until the work on each takes about `STEP_MS`. Other requests get a turn between them. */
+async function* shortSteps(benchmark: string, tasks: number): AsyncGenerator<TaskRange> {
+  for (let [firstTask, step] = [0, 4]; firstTask < tasks;) {
+    const started = performance.now();
+    yield { benchmark, firstTask, taskCount: Math.min(step, tasks - firstTask) };
+    const fitting = Math.ceil((step * STEP_MS) / (performance.now() - started));
+    [firstTask, step] = [firstTask + step, Math.min(fitting, 4 * step, MOST_TASKS_A_STEP)];
+    await yieldToOthers();
+  }
+}
 
 /** Finds in the store what `matcherOf` finds in a sample. */
 export class Search extends Repository {
@@ -22,41 +37,41 @@ export class Search extends Repository {
     const { name, dataset, tasks, repeats } = benchmark;
     const found = new Uint8Array(tasks * repeats);
     const holds = holding(this.db, text);
-    const inTurns = this.turnFinder(run, text);
+    const rowsOf = async (query: RawBuilder<Found>): Promise<Found[]> => (await query.execute(this.db)).rows;
+    const within = (rank: string, { firstTask, taskCount }: TaskRange): RawBuilder<boolean> =>
+      sql`${sql.ref(rank)} >= ${firstTask} and ${sql.ref(rank)} < ${firstTask + taskCount}`;
 
-    for (let [firstTask, step] = [0, 1]; firstTask < tasks;) {
-      signal?.throwIfAborted();
-      const started = performance.now();
-      const range = { benchmark: name, firstTask, taskCount: Math.min(step, tasks - firstTask) };
-      const end = firstTask + range.taskCount;
-      const [ofTasks, ofEpisodes, ofTurns] = await Promise.all([
-        sql<{
-          rank: number;
-        }>`select rank from tasks where dataset = ${dataset} and rank >= ${firstTask} and rank < ${end}
-          and ${holds('id', 'question', 'answer')}`.execute(this.db),
-        sql<Found>`
-          select task, repeat from replies where ${inRange(run.id, range)} and ${holds('content', 'reasoning', 'detail')}
-          union all select task, repeat from failures
-            where ${inRange(run.id, range)} and ${HAS_NO_REPLY} and ${holds('message')}
-          union all select task, repeat from ${sampleScores(run, name, 'rule').expression} s
-            where task >= ${firstTask} and task < ${end} and value is not null and ${holds('extracted')}
-          union all select task, repeat from ${sampleScores(run, name, 'judge').expression} s
-            where task >= ${firstTask} and task < ${end} and state = 'errored' and ${holds('reason')}
-        `.execute(this.db),
-        inTurns(range),
-      ]);
-      for (const { rank } of ofTasks.rows) found.fill(1, rank * repeats, (rank + 1) * repeats);
-      for (const { task, repeat } of [...ofEpisodes.rows, ...ofTurns]) found[task * repeats + repeat] = 1;
-
-      const fitting = Math.ceil((step * STEP_MS) / (performance.now() - started));
-      [firstTask, step] = [end, Math.min(fitting, 2 * step, MOST_TASKS_A_STEP)];
-      await yieldToOthers();
+    // One table at a time, so that SQLite's small cache keeps the pages that are needed again.
+    const finders: Finder[] = [
+      (range) =>
+        rowsOf(sql`select rank as task from tasks
+          where dataset = ${dataset} and ${within('rank', range)} and ${holds('id', 'question', 'answer')}`),
+      (range) =>
+        rowsOf(sql`select task, repeat from replies
+          where ${inRange(run.id, range)} and ${holds('content', 'reasoning', 'detail')}`),
+      (range) =>
+        rowsOf(sql`select task, repeat from failures
+          where ${inRange(run.id, range)} and ${HAS_NO_REPLY} and ${holds('message')}`),
+      (range) =>
+        rowsOf(sql`select task, repeat from ${sampleScores(run, name, 'rule').expression} s
+          where ${within('task', range)} and ((value is not null and ${holds('extracted')})
+            or (kind = ${sql.lit(KINDS.errored)} and ${holds('reason')}))`),
+      this.turnFinder(run, text),
+    ];
+    for (const find of finders) {
+      for await (const range of shortSteps(name, tasks)) {
+        signal?.throwIfAborted();
+        for (const { task, repeat } of await find(range)) {
+          if (repeat === undefined) found.fill(1, task * repeats, (task + 1) * repeats);
+          else found[task * repeats + repeat] = 1;
+        }
+      }
     }
     return found;
   }
 
   /** A turn is stored as JSON, so a match in that may be in a key or an escape, and is checked in the turn itself. */
-  private turnFinder(run: Run, text: string): (range: TaskRange) => Promise<Found[]> {
+  private turnFinder(run: Run, text: string): Finder {
     const holds = holding(this.db, JSON.stringify(text).slice(1, -1));
     const pattern = patternOf(text);
     return async (range) => {
