@@ -9,6 +9,7 @@ import { viewerPaths } from '../core/viewer-paths.ts';
 import { type Installation, openInstallation } from '../runtime/client/installation.ts';
 import { ownerOnly, strictHeaders } from './access.tsx';
 import { ASSETS } from './assets.ts';
+import { compareRoutes } from './compare-routes.tsx';
 import { renderFrame } from './frame.tsx';
 import { Message } from './live/message.tsx';
 import { Advice } from './live/status.tsx';
@@ -39,12 +40,15 @@ export function createApp(installation: Installation, startsWorkers: boolean): H
     const headers = { 'content-type': type, 'cache-control': 'private, max-age=31536000, immutable' };
     app.get(path, (context) => context.body(text, 200, headers));
   }
-  app.route('/', runRoutes(installation, startsWorkers)).route('/', scheduleRoutes(installation));
+  app.route('/', runRoutes(installation, startsWorkers));
+  app.route('/', compareRoutes(installation));
+  app.route('/', scheduleRoutes(installation));
   app.notFound((context) => showProblem(context, 404, 'The viewer has no page at this address.'));
   return app.onError((error, context) => {
     if (error instanceof HTTPException) return showProblem(context, error.status, error.message);
     if (error instanceof BadInput) return showProblem(context, 400, error.message);
-    log('error', 'A page failed', { path: context.req.path, error }); // the query may hold the secret
+    // A search ends with an error when its reader has typed on.
+    if (!context.req.raw.signal.aborted) log('error', 'A page failed', { path: context.req.path, error }); // the query may hold the secret
     const advice = 'Nothing that was saved is lost. Reload the page, and run `agent0 doctor` if it fails again.';
     return showProblem(context, 500, `${messageOf(error)}\n${advice}`);
   });

@@ -4,7 +4,7 @@ import { HTTPException } from 'hono/http-exception';
 import { BadInput } from '../core/errors.ts';
 import { viewerPaths } from '../core/viewer-paths.ts';
 import { jobOf } from '../jobs/list.ts';
-import type { Page } from '../reports/pages/page.ts';
+import { answerList, answerSample } from '../reports/pages/samples/answers.ts';
 import { asSeenNow, type Installation, requireRun } from '../runtime/client/installation.ts';
 import { temporalLinks } from '../runtime/client/temporal-links.ts';
 import type { Run } from '../store/runs.ts';
@@ -31,7 +31,8 @@ export async function findRun(installation: Installation, runId: string): Promis
 
 /** The list of runs, and each run's page and actions. */
 export function runRoutes(installation: Installation, startsWorkers: boolean): Hono {
-  const summaries = new Summaries(installation.store);
+  const { store } = installation;
+  const summaries = new Summaries(store);
   const actions = new Actions(installation, startsWorkers);
   const progress = new Progress(installation, summaries, actions);
   const runOf = ({ req }: Context): Promise<Run> => findRun(installation, req.param('id')!);
@@ -54,11 +55,18 @@ export function runRoutes(installation: Installation, startsWorkers: boolean): H
     const summary = await asSeenNow(installation, run, (await summaries.fresh(run)).summary);
     const panel = <Live name="run" props={{ run: await progress.of(run) }} />;
     const viewed = { ...installation, run, summary };
-    const page = (await jobOf(run).views.page(viewed, { medium: 'viewer', query: queryOf(context) })) as Page;
+    const page = await jobOf(run).views.page(viewed, { medium: 'viewer', query: queryOf(context) });
     const frame = { title: run.id, tab: 'Runs', temporalUrl: temporalLinks(installation)?.runs } as const;
     return context.html(renderFrame(frame, <PageBody page={page}>{panel}</PageBody>));
   });
   routes.get('/runs/:id/progress', async (context) => context.json(await progress.of(await runOf(context))));
+  routes.get('/runs/:id/samples', async (context) =>
+    context.json(await answerList(store, await runOf(context), queryOf(context), context.req.raw.signal)),
+  );
+  routes.get('/runs/:id/sample', async (context) => {
+    const sample = await answerSample(store, await runOf(context), queryOf(context));
+    return sample ? context.json(sample) : context.json({ error: 'The run has no such sample.' }, 404);
+  });
 
   for (const name of ACTION_NAMES) {
     routes.post(`/runs/:id/${name}`, bodyLimit({ maxSize: LARGEST_FORM_BYTES }), async (context) => {
