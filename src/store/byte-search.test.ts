@@ -7,8 +7,8 @@ import { byteMatcherOf, spellingsOf } from './byte-search.ts';
 const letter = fc.constantFrom(...Array.from('aAsSſkK\u212AßẞσςΣвВ\u1C80éÉ𐐀𐐨中😀 .\\\0\uFEFF'));
 const textOf = (minLength: number, maxLength: number) => fc.string({ unit: letter, minLength, maxLength });
 
-it('finds in bytes exactly what the pattern finds in text', () => {
-  fc.assert(
+it('finds in bytes exactly what the pattern finds in text', async () => {
+  await fc.assert(
     fc.property(textOf(1, 3), textOf(0, 60), (text, searched) => {
       expect(byteMatcherOf(text)(Buffer.from(searched))).toBe(patternOf(text).test(searched));
     }),
@@ -16,8 +16,8 @@ it('finds in bytes exactly what the pattern finds in text', () => {
   );
 });
 
-it('finds a text of any length in any spelling, and not with its last letter changed', () => {
-  fc.assert(
+it('finds a text of any length in any spelling, and not with its last letter changed', async () => {
+  await fc.assert(
     fc.property(textOf(1, 45), textOf(0, 20), fc.nat(), (text, around, choice) => {
       const respelled = Array.from(text, (each, index) =>
         spellingsOf(each).at(-(choice + index) % spellingsOf(each).length),
