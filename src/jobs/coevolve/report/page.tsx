@@ -64,7 +64,7 @@ function HeldOutCards({ summary }: { summary: CoevolutionSummary }): JSX.Element
   return (
     <Cards>
       {latest?.gain && (
-        <Card title={`Gain on the held-out tasks, after ${latest.name}`}>
+        <Card title={`Held-out gain after ${latest.name}`}>
           <Gain change={latest.gain} isShown={latest.gain.pValue < SIGNIFICANCE} />
           {describeBest(summary).map((text) => (
             <p class="muted">{text}</p>

@@ -21,7 +21,7 @@ function pointOf({ iteration, status, validation }: CandidateResult): Point[] {
 }
 
 function frameOf(points: Point[]): Plot.PlotOptions {
-  return { height: 200, marginLeft: 42, marginBottom: 38, y: scoreAxis(points.map(({ score }) => score)) };
+  return { height: 200, marginLeft: 46, marginBottom: 38, y: scoreAxis(points.map(({ score }) => score)) };
 }
 
 export function SearchPlot({ candidates }: { candidates: CandidateResult[] }): JSX.Element {

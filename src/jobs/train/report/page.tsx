@@ -7,7 +7,8 @@ import { Gain } from '../../../reports/pages/gain.tsx';
 import { Card, Cards, Section, Table, TableCard, type Tabular } from '../../../reports/pages/layout.tsx';
 import type { Page } from '../../../reports/pages/page.ts';
 import { CompareLink, linked, parentRunPage } from '../../../reports/pages/parent-run.tsx';
-import { Chart, COLOURS, IntervalPlot } from '../../../reports/pages/plots.tsx';
+import { COLOURS, IntervalPlot } from '../../../reports/pages/plots.tsx';
+import { WideChart } from '../../../reports/pages/wide-chart.tsx';
 import type { TextTable } from '../../../reports/tables.ts';
 import { SIGNIFICANCE } from '../../../stats/paired.ts';
 import type { Run } from '../../../store/runs.ts';
@@ -65,6 +66,7 @@ function ValidationPlot({
   const options: Plot.PlotOptions = {
     height: 200,
     marginTop: 10,
+    marginLeft: 46,
     marginBottom: 38,
     x: countAxis('step', 0, steps),
     y: scoreAxis(points.flatMap(({ low, high }) => [low, high])),
@@ -79,7 +81,7 @@ function ValidationPlot({
     { name: 'score, with its 95% interval', colour: COLOURS.accent },
     ...chosen.map(() => ({ name: 'the chosen checkpoint', colour: COLOURS.right })),
   ];
-  return <Chart options={options} legend={legend} />;
+  return <WideChart options={() => options} legend={legend} />;
 }
 
 export function trainingPage(summary: TrainingSummary, curves: CurvePoint[], recipe: Recipe, batches: Run[]): Page {
@@ -114,10 +116,8 @@ export function trainingPage(summary: TrainingSummary, curves: CurvePoint[], rec
         <div class="cards plots">
           <CurveCards points={curves} />
         </div>
-        <Cards>
-          <TableCard table={linked(stepsTable(summary), 'Step', rollouts)} />
-          <TableCard table={curvesTable(curves)} />
-        </Cards>
+        <TableCard table={linked(stepsTable(summary), 'Step', rollouts)} />
+        <TableCard table={curvesTable(curves)} />
       </Section>
     </>
   );

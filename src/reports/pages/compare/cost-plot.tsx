@@ -52,7 +52,7 @@ export function CostPlot({ ranking: { runs, costBasis } }: { ranking: Ranking })
   const onTheRight = ({ cost }: { cost: number }): boolean => across(cost) > 0.8;
   const options = (width: number): Plot.PlotOptions => ({
     height: 260,
-    marginLeft: 42,
+    marginLeft: 46,
     marginRight: 24,
     marginTop: 18,
     marginBottom: 38,

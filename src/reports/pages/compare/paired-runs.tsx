@@ -7,7 +7,7 @@ import { changesIn, describeInterval, describeUsages, verdictOf } from '../../co
 import { signed } from '../../gate-phrases.ts';
 import { formatP } from '../../ranking.ts';
 import { Gain } from '../gain.tsx';
-import { Badge, Card, Cards, Facts, type Tone } from '../layout.tsx';
+import { Badge, Card, Cards, Facts, Folded, type Tone } from '../layout.tsx';
 import { InViewer, ViewerLink } from '../medium.tsx';
 import { Chart, COLOURS } from '../plots.tsx';
 import { StackedTable } from '../stacked-table.tsx';
@@ -109,8 +109,6 @@ interface Props {
 /** The figures of `compare` for two runs. */
 export function PairedRuns(props: Props): JSX.Element {
   const { rows } = props.comparison;
-  const usage = (row: ComparisonRow): JSX.Element | false =>
-    row.kind === 'benchmark' && <Facts rows={describeUsages(row)} />;
   return (
     <>
       <Cards>
@@ -121,7 +119,9 @@ export function PairedRuns(props: Props): JSX.Element {
             <DifferencePlot rows={rows} />
           </Card>
         ) : (
-          <Card title="A sample's use, from A to B">{usage(rows[0]!)}</Card>
+          <Card title="A sample's use, from A to B">
+            <Facts rows={describeUsages(rows[0]!)} />
+          </Card>
         )}
       </Cards>
       {rows.length > 1 && (
@@ -135,9 +135,19 @@ export function PairedRuns(props: Props): JSX.Element {
               ['Points', (row) => `${signed(row.difference)} (${describeInterval(row)})`],
               ['p (Holm)', ({ pValue }) => formatP(pValue)],
               ['Tasks', (row) => `${row.pairedTasks}, which can detect about ${row.detectableDifference.toFixed(1)}`],
-              ["A sample's use", usage],
             ]}
           />
+          <Folded summary="A sample's use">
+            <Cards>
+              {rows
+                .filter(({ kind }) => kind === 'benchmark')
+                .map((row) => (
+                  <Card title={row.benchmark}>
+                    <Facts rows={describeUsages(row)} />
+                  </Card>
+                ))}
+            </Cards>
+          </Folded>
         </Card>
       )}
     </>

@@ -24,6 +24,11 @@ function isWorse({ gate }: Night, name: string): boolean {
   return Boolean(gate?.comparisons.find(own)?.regressed || gate?.minScore?.scores.find(own)?.isBelow);
 }
 
+function costAxis(nights: Night[]): Plot.ScaleOptions {
+  const costs = nights.map(({ usage }) => (usage.costUsd ?? 0) + usage.unconfirmedUsd);
+  return amountAxis(costs, formatUsd);
+}
+
 /** Runs are evenly spaced, so that one triggered by hand does not hide behind its neighbour. */
 function frameOf(nights: Night[], width: number): Plot.PlotOptions {
   const sharesDays = new Set(nights.map(({ createdAt }) => createdAt.slice(0, 10))).size < nights.length;
@@ -35,6 +40,7 @@ function frameOf(nights: Night[], width: number): Plot.PlotOptions {
   const ticks = [...nights.keys()].filter((place) => (nights.length - 1 - place) % every === 0);
   return {
     marginTop: 22,
+    marginLeft: Math.max(46, marginFor(costAxis(nights))), // the same in every plot, so that their nights line up
     marginRight: 22,
     marginBottom: sharesDays ? 38 : 26,
     x: { domain: [-0.5, nights.length - 0.5], label: null, ticks, tickFormat: labelOf },
@@ -56,16 +62,6 @@ function modelChanges(nights: Night[]): Plot.Markish[] {
   return [
     Plot.ruleX(edges, { stroke: COLOURS.muted, strokeDasharray: '2 3' }),
     Plot.textX(edges.slice(-1), { text: () => 'model changed', frameAnchor: 'top', textAnchor, dy: -16 }),
-  ];
-}
-
-function level(score: number | null | undefined, name: string, colour: string, side: 'left' | 'right'): Plot.Markish {
-  if (typeof score !== 'number') return [];
-  const text = (): string => `${name} ${score.toFixed(1)}%`;
-  const halo = { fill: colour, stroke: 'var(--card)', strokeWidth: 4 };
-  return [
-    Plot.ruleY([score], { stroke: colour, strokeDasharray: '6 4' }),
-    Plot.textY([score], { text, frameAnchor: side, dy: -9, ...halo }),
   ];
 }
 
@@ -93,32 +89,43 @@ export function ScoreTrend({ name, nights, baseline, minimum, linkTo }: ScoreTre
     const colour = isWorse(night, name) ? COLOURS.wrong : COLOURS.accent;
     return { place, score, low: ci95[0], high: ci95[1], colour, title, href: linkTo(night) };
   });
+  const scoreAt = new Map(points.map(({ place, score }) => [place, score]));
+  const scores = nights.map((_, place) => scoreAt.get(place)); // the line breaks at a night with no score
   const worse = placesWhere(nights, (night) => isWorse(night, name));
   const unfinished = placesWhere(nights, ({ status }) => status !== 'completed' && status !== 'running');
-  const levels = [baseline, minimum].filter((score) => typeof score === 'number');
+  const levels = [
+    { name: 'baseline', score: baseline, colour: COLOURS.muted },
+    { name: 'minimum', score: minimum, colour: COLOURS.wrong },
+  ].flatMap(({ score, ...level }) => (typeof score === 'number' ? { ...level, score } : []));
   const options = (width: number): Plot.PlotOptions => {
     const r = Math.max(1.5, Math.min(4.5, width / nights.length / 3));
-    const at = { x: 'place', y: 'score' };
     return {
       ...frameOf(nights, width),
       height: 230,
-      marginLeft: 42,
-      y: scoreAxis([...points.flatMap(({ low, high }) => [low, high]), ...levels]),
+      y: scoreAxis([...points.flatMap(({ low, high }) => [low, high]), ...levels.map(({ score }) => score)]),
       marks: [
         shade(worse, COLOURS.wrong),
         shade(unfinished, COLOURS.caution),
         Plot.dotX(unfinished, { symbol: 'times', frameAnchor: 'bottom', dy: -9, r, stroke: COLOURS.caution }),
         modelChanges(nights),
         Plot.ruleX(points, { x: 'place', y1: 'low', y2: 'high', stroke: 'colour', strokeWidth: r, opacity: 0.3 }),
-        Plot.line(points, { ...at, stroke: COLOURS.accent, strokeWidth: 1.5 }),
-        level(baseline, 'baseline', COLOURS.muted, 'left'),
-        level(minimum, 'minimum', COLOURS.wrong, 'right'),
-        Plot.dot(points, { ...at, fill: 'colour', r, title: 'title', href: 'href', render: outOfTabOrder }),
+        Plot.lineY(scores, { stroke: COLOURS.accent, strokeWidth: 1.5 }),
+        Plot.ruleY(levels, { y: 'score', stroke: 'colour', strokeDasharray: '6 4' }),
+        Plot.dot(points, {
+          x: 'place',
+          y: 'score',
+          fill: 'colour',
+          r,
+          title: 'title',
+          href: 'href',
+          render: outOfTabOrder,
+        }),
       ],
     };
   };
   const legend = [
     { name: 'score, with its 95% interval', colour: COLOURS.accent },
+    ...levels.map(({ name: level, score, colour }) => ({ name: `${level} ${score.toFixed(1)}%, dashed`, colour })),
     ...(worse.length > 0 ? [{ name: 'regression', colour: COLOURS.wrong }] : []),
     ...(unfinished.length > 0 ? [{ name: 'did not complete', colour: COLOURS.caution }] : []),
   ];
@@ -130,16 +137,11 @@ export function CostTrend({ nights }: { nights: Night[] }): JSX.Element {
     costUsd === null ? [] : { left: place - 0.3, right: place + 0.3, known: costUsd, most: costUsd + unconfirmedUsd },
   );
   if (bars.length === 0) return <p class="muted">The model's price is unknown.</p>;
-  const y = amountAxis(
-    bars.map(({ most }) => most),
-    formatUsd,
-  );
   const bar = { x1: 'left', x2: 'right', y1: 0, fill: COLOURS.accent };
   const options = (width: number): Plot.PlotOptions => ({
     ...frameOf(nights, width),
     height: 160,
-    marginLeft: marginFor(y),
-    y,
+    y: costAxis(nights),
     marks: [
       modelChanges(nights),
       Plot.rect(bars, { ...bar, y2: 'most', fillOpacity: 0.25 }),
