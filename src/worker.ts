@@ -134,6 +134,7 @@ export async function startWorker({
     trainer: {
       activities: {
         callModel: modelActivities.callModel,
+        preflight: modelActivities.preflight,
         ...createTrainerActivities({ store, training, home: createHome(env) }, presence),
       },
       maxConcurrentActivityTaskExecutions: 1000,

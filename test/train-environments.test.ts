@@ -89,6 +89,16 @@ describe.skipIf(!python)('training in an environment (needs `npm run test:python
     );
   }, 240_000);
 
+  it('refuses a test that cannot run, before any sample', async () => {
+    agent0.write('broken/environment.yaml', 'test: no-such-program');
+    agent0.writeJsonl('broken/tasks.jsonl', ROWS);
+    expect(await train('broken', '--environment', './broken')).toMatchObject({
+      status: 'failed',
+      reason: expect.stringContaining('The test of broken cannot run'),
+      usage: { requests: 0 },
+    });
+  }, 240_000);
+
   it("takes a resources server's reward, and goes on without the samples that it cannot verify", async () => {
     const gym = await startGymServer(({ route, text }) => {
       const isMasked = route === 'verify' && text.includes('open(');

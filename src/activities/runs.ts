@@ -66,6 +66,7 @@ export interface Pass extends Report {
   usesTool: boolean;
   scoresInSandbox?: boolean;
   inTraining: boolean;
+  hasEnvironment?: boolean;
   limits: Limits;
   /** When the run gave up on an outage, if this pass only checks whether the outage has ended. */
   outageSince?: number;
@@ -175,6 +176,7 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
         usesTool: settings.tool !== null,
         scoresInSandbox: scoresInSandbox(settings),
         inTraining: settings.training !== undefined,
+        hasEnvironment: settings.benchmarks.some(({ environment }) => environment),
         limits,
         outageSince: await outageSince(store, await store.runs.get(runId)),
         ...(await reportOn(runId)),

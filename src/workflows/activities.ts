@@ -50,7 +50,7 @@ export const { preflight, callModel, callJudge, cancelBatches, passesInspection 
 export const { preflightSandbox, runPython, scoreInSandbox } = sandbox;
 
 /** A model in training is sampled on the worker that has its checkpoints. */
-export const { callModel: callPolicy, createBase, train, checkModel, takeStep } = trainer;
+export const { callModel: callPolicy, preflight: preflightPolicy, createBase, train, checkModel, takeStep } = trainer;
 
 export const { sendAlert } = proxyActivities<ScheduleActivities>({
   ...options,

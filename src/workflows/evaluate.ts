@@ -3,7 +3,7 @@ import type { Pass } from '../activities/runs.ts';
 import { asksForMatrix, MATRIX } from '../core/jobs.ts';
 import type { RunSummary } from '../core/types/results.ts';
 import { firstRetryState } from '../engine/rollout/retry-state.ts';
-import { beginPass, preflight, preflightSandbox, prepareRun, report } from './activities.ts';
+import { beginPass, preflight, preflightPolicy, preflightSandbox, prepareRun, report } from './activities.ts';
 import { closeProviderBatches } from './close-provider-batches.ts';
 import type { DesiredState, Request } from './desired-state.ts';
 import { type Carried, type DurableRun, runDurably } from './durable-run.ts';
@@ -59,6 +59,10 @@ async function runPreflight(
   const checks = [
     (pass.usesTool || pass.scoresInSandbox === true) && (() => preflightSandbox(runId)),
     !pass.inTraining && (() => preflight({ runId, role: 'model', acceptModelChange })),
+    // A model in training needs no test request, but its environment's tests and simulated user do.
+    pass.inTraining &&
+      pass.hasEnvironment === true &&
+      (() => preflightPolicy({ runId, role: 'model', acceptModelChange })),
     pass.judged && (() => preflight({ runId, role: 'judge', acceptModelChange })),
   ];
   for (const round of checks.filter((check) => check !== false)) {

@@ -55,7 +55,8 @@ export async function closeBatch(store: Store, stage: Stage, stopped: RunState |
   if (stopped) {
     const { episodes, errored, waiting } = tally;
     const reason = `${errored} of ${episodes} samples errored in ${describeStage(stage)}. \`agent0 export ${child.id} --only errored\` says why.`;
-    if (waiting > 0 || errored * 2 > episodes) return { ...stopped, reason };
+    if (waiting > 0 || errored * 2 > episodes)
+      return { ...stopped, reason: `${reason} If it is the tasks or the scorer, mend them and start a new run.` };
     // Nothing is lost yet by starting a new run with the fault mended.
     if (batch === 'validation' && step === 0 && lastStop?.cause !== 'errors')
       return { ...stopped, reason: `${reason} A resume tries them again, and then goes on without them.` };

@@ -1,5 +1,6 @@
 import { summarize } from '../../engine/results/summary.ts';
 import { summarizeParent } from '../../engine/runs/child-runs.ts';
+import { episodeCount } from '../../engine/settings/settings.ts';
 import { sumOf } from '../../stats/sums.ts';
 import type { StageResult } from '../../store/stage-results.ts';
 import type { Store } from '../../store/store.ts';
@@ -71,8 +72,12 @@ const UNMEASURED = { score: null, ci95: null };
 
 export async function summarizeTraining(store: Store, run: TrainingRun): Promise<TrainingSummary> {
   const { recipe, reward } = run.jobData;
-  const planned = sumOf(Object.values(workloadOf(run.jobData)), (episodes) => episodes);
   const children = await store.runs.childrenOf(run.id);
+  // A run that was made longer has measured more often than its recipe says.
+  const planned = Math.max(
+    sumOf(Object.values(workloadOf(run.jobData)), (episodes) => episodes),
+    sumOf(children, ({ settings }) => episodeCount(settings)),
+  );
   const parent = await summarizeParent(store, run, children, planned);
   const history = await historyOf(store, run.id);
   const opening = await heldOutResult(store, run);
