@@ -80,6 +80,7 @@ describe.skipIf(!hasBrowser)('the report of 5,000 tasks in a browser (needs chro
     expect(await textOf('#position')).toBe('1–50 of 50');
     await page.getByLabel('Search').fill('double 4910.');
     expect(await textOf('#detail h3')).toContain('4910');
+    expect(await textOf('mark')).toBe('Double 4910.');
     await page.getByLabel('Search').fill('nowhere');
     expect(await textOf('#detail')).toBe('No sample matches.');
   });
@@ -126,7 +127,8 @@ describe.skipIf(!hasBrowser)('the report of 5,000 tasks in a browser (needs chro
     await page.locator('#next').click();
     await settled();
     await page.locator('.row').nth(3).click();
-    const state = () => Promise.all(['#position', '#detail h3', '[aria-pressed=true]', '[aria-current=true]'].map(textOf));
+    const state = () =>
+      Promise.all(['#position', '#detail h3', '[aria-pressed=true]', '[aria-current=true]'].map(textOf));
     const before = await state();
     expect(before[0]).toBe('51–100 of 550');
     await page.reload();

@@ -39,7 +39,11 @@ export async function storeAgentRun(home: string, runId: string) {
         name: 'support',
         tasks: [{ ...refund, assertions: ['It names the fee.'] }],
         user: { instructions: '{question}', maxTurns: 5 },
-        reply: () => ({ content: TURNS[2]!.text, rule: { kind: 0, value: 0, reason: 'the state is as expected' }, judge: 0 }),
+        reply: () => ({
+          content: TURNS[2]!.text,
+          rule: { kind: 0, value: 0, reason: 'the state is as expected' },
+          judge: 0,
+        }),
       },
       {
         name: 'pictures',
@@ -54,7 +58,11 @@ export async function storeAgentRun(home: string, runId: string) {
         reply: () => ({ content: 'Crimson', rule: { kind: 2, value: 0, reason: 'score.py raised KeyError' } }),
       },
     ],
-    { agent: 'harness', user: { model: 'customer', endpoint: null }, judge: { model: 'arbiter', endpoint: null, scope: 'undecided' } },
+    {
+      agent: 'harness',
+      user: { model: 'customer', endpoint: null },
+      judge: { model: 'arbiter', endpoint: null, scope: 'undecided' },
+    },
   );
   const store = await openStore({ AGENT0_HOME: home });
   await store.images.save([{ ...image, data: PIXEL }]);
@@ -68,7 +76,13 @@ export async function storeAgentRun(home: string, runId: string) {
       charge: { runId, usage, costUsd: 0, reservation: undefined },
     });
   }
-  const other = { scorer: 'other:contains', kind: 1, value: 0, extracted: 'Crimson', reason: 'it lacks "red"' } as const;
+  const other = {
+    scorer: 'other:contains',
+    kind: 1,
+    value: 0,
+    extracted: 'Crimson',
+    reason: 'it lacks "red"',
+  } as const;
   await store.episodes.saveScores([
     { ...key, ...other, benchmark: 'pictures', revision: 0, grader: '1', outcome: 'answered', completionTokens: 10 },
   ]);

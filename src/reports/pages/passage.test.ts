@@ -41,6 +41,7 @@ describe('a formula', () => {
   it.each([
     '\\(25% of 80 = 20\\)',
     '\\boxed{50%}',
+    'Put your answer in \\boxed{}.',
     '\\(1\\\\% 2\\)',
     'It costs $5 and then $10.',
     'Between $10-20$ or 5$, and later 6$.',

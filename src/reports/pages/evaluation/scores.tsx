@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import type { RunAnalysis, Scored } from '../../../core/types/results.ts';
 import { describeCounts, describeOtherScores, describeScope, describeScore } from '../../../engine/results/phrases.ts';
 import { Card, Cards } from '../layout.tsx';
+import { Verbatim } from '../verbatim.tsx';
 
 export function ScoreCard({ name, scored, lines }: { name: string; scored: Scored; lines: string[] }): JSX.Element {
   const { score, ci95 } = scored;
@@ -21,7 +22,9 @@ export function ScoreCard({ name, scored, lines }: { name: string; scored: Score
         </>
       )}
       {lines.map((line) => (
-        <p class="muted">{line}</p>
+        <p class="muted">
+          <Verbatim text={line} />
+        </p>
       ))}
     </Card>
   );

@@ -31,6 +31,9 @@ const TOKEN = /\\[a-zA-Z@]+|\\[^]|\S/gu;
 
 const TEXT = /\\text[a-z]{0,2}\{[^{}]*\}/g;
 
+/** An empty box is how a prompt names the command. */
+const HAS_CONTENT = /[^\s\\,;:^_{}]/;
+
 /** `%` starts a comment and `~` is a space. `$` changes the mode, and `\\[…]` moves a line. */
 const LOST = /[%~$]|\\\\\s*\[/;
 
@@ -78,7 +81,7 @@ export function showsEverything(tex: string): boolean {
     .replace(/\\sqrt\[\w+\]/g, '\\sqrt');
   const hasLigature = plain.includes('\\text') && /--|``|''/.test(plain);
   return (
-    /[^\s\\,;:^_{}]/.test(tex) &&
+    HAS_CONTENT.test(tex.replaceAll('\\boxed', '')) &&
     !UNSEEN.test(tex) &&
     !LOST.test(plain) &&
     !hasLigature &&

@@ -5,6 +5,7 @@ import { Notice } from '../layout.tsx';
 import { RawText } from '../passage.tsx';
 import { type Loaded, useLoaded } from '../use-loaded.ts';
 import { useQuery } from '../use-query.ts';
+import { Sought } from '../verbatim.tsx';
 import { Causes } from './causes.tsx';
 import { SampleDetail } from './detail.tsx';
 import { type Facets, Filters, KindChips } from './filters.tsx';
@@ -102,15 +103,17 @@ export function SampleBrowser({ origin, facets, hasRepeats, isLive }: SampleBrow
           aria-label="The open sample"
         >
           <RawText value={Boolean(params.raw)}>
-            {shown ? (
-              <SampleDetail
-                {...shown}
-                name={nameOf(shown.transcript)}
-                onRaw={(isRaw) => change({ raw: isRaw ? '1' : '' })}
-              />
-            ) : (
-              !problem && <p class="muted">{isBusy && !page ? 'Loading…' : absence}</p>
-            )}
+            <Sought value={params.search?.trim() ?? ''}>
+              {shown ? (
+                <SampleDetail
+                  {...shown}
+                  name={nameOf(shown.transcript)}
+                  onRaw={(isRaw) => change({ raw: isRaw ? '1' : '' })}
+                />
+              ) : (
+                !problem && <p class="muted">{isBusy && !page ? 'Loading…' : absence}</p>
+              )}
+            </Sought>
           </RawText>
         </article>
       </div>

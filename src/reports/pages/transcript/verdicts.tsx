@@ -46,6 +46,8 @@ function scorerRows(transcript: Transcript): Row[] {
   const { scoreState, ruleValue, extracted, reason, error } = transcript;
   if (scoreState === 'errored') return [['Scorer', verdict(null, error)]];
   if (scoreState === 'unscored') return [['Scorer', 'There is nothing to score, so this sample is in no statistic.']];
+  if (scoreState === 'undecided' && ruleValue === 0)
+    return [['Scorer', reading(extracted, 0, `${reason} (undecided, which counts as wrong without a judge)`)]];
   return ruleValue === undefined ? [] : [['Scorer', reading(extracted, ruleValue, reason)]];
 }
 
