@@ -1,11 +1,12 @@
 // @module-tag long
 import { pathToFileURL } from 'node:url';
 import type { Browser, Page } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { hasBrowser, launchBrowser } from './support/browser.ts';
 import { Installation } from './support/installation.ts';
 import { storeAgentRun } from './support/stored-agent-run.ts';
 import { doublings, type Episode, storeRun } from './support/stored-run.ts';
+import { startViewer } from './support/viewer.ts';
 
 const MARKUP =
   '</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"><!--<script> ![a](http://127.0.0.1:9/a.png) ' +
@@ -37,6 +38,7 @@ describe.skipIf(!hasBrowser)('the report of 5,000 tasks in a browser (needs chro
   let browser: Browser;
   let page: Page;
   let url: string;
+  let agentUrl: string;
   const problems: string[] = [];
 
   const reportOf = async (runId: string) => pathToFileURL((await agent0.run('report', runId, '--json')).json.file).href;
@@ -45,20 +47,22 @@ describe.skipIf(!hasBrowser)('the report of 5,000 tasks in a browser (needs chro
     await settled();
     return page.locator(selector).innerText();
   };
+  const expectNoProblem = () => expect(problems.splice(0)).toEqual([]);
   const choose = (label: string) => page.locator('.chip', { hasText: label }).click();
 
   beforeAll(async () => {
     agent0 = new Installation();
     const tasks = doublings(5000, (index) => ({ subject: index % 2 ? '</text><img src=x>' : 'even' }));
     await storeRun(agent0.home, 'big', [{ tasks, reply }], { model: MARKUP, protocol: 'opencompass' });
-    url = await reportOf('big');
+    await storeAgentRun(agent0.home, 'agent');
+    [url, agentUrl] = await Promise.all([reportOf('big'), reportOf('agent')]);
     browser = await launchBrowser();
     page = await browser.newPage({ offline: true });
     page.on('pageerror', ({ message }) => problems.push(message));
     page.on('console', (message) => message.type() === 'error' && problems.push(message.text()));
     page.on('request', (request) => request.isNavigationRequest() || problems.push(request.url()));
   });
-  afterEach(() => expect(problems.splice(0)).toEqual([]));
+  beforeEach(({ onTestFinished }) => onTestFinished(expectNoProblem));
   afterAll(async () => {
     await browser?.close();
     await agent0.remove();
@@ -158,9 +162,8 @@ describe.skipIf(!hasBrowser)('the report of 5,000 tasks in a browser (needs chro
   });
 
   it('shows all that an episode has, within the width of a phone', async () => {
-    await storeAgentRun(agent0.home, 'agent');
     await page.setViewportSize({ width: 390, height: 800 });
-    await page.goto(await reportOf('agent'));
+    await page.goto(agentUrl);
     const expectInOrder = async (parts: string[]) => {
       const text = (await textOf('#detail')).replace(/\s+/g, ' ');
       let from = 0;
@@ -185,5 +188,28 @@ describe.skipIf(!hasBrowser)('the report of 5,000 tasks in a browser (needs chro
       'Reply Crimson',
     ]);
     await expect.poll(() => page.locator('#detail img').evaluate((image) => image.naturalWidth)).toBe(1);
+  });
+
+  it('shows the same samples in the viewer as in the file, and says so when the viewer has stopped', async () => {
+    const viewer = await startViewer(agent0);
+    const served = await browser.newPage({ viewport: page.viewportSize() });
+    const browserOf = async (tab: Page, address: string) => {
+      await tab.goto(address);
+      return tab.locator('.sample-browser[aria-busy=false]').innerText();
+    };
+    await served.goto(viewer.url);
+    for (const [runId, file, query] of [
+      ['big', url, 'cause=wrong&search=CHECK+the&page=2&sample=4001'],
+      ['agent', agentUrl, 'search=killed'],
+      ['agent', agentUrl, 'task=picture'],
+    ])
+      expect(await browserOf(served, `${viewer.origin}/runs/${runId}?${query}`)).toBe(
+        await browserOf(page, `${file}?${query}`),
+      );
+    await expect.poll(() => served.locator('#detail img').evaluate((image) => image.naturalWidth)).toBe(1);
+
+    await viewer.stop();
+    await served.getByLabel('Task id').fill('other');
+    expect(await served.locator('.sample-browser .notice').innerText()).toContain('Start it with `agent0 view`');
   });
 });

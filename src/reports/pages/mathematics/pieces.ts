@@ -14,20 +14,20 @@ const MARKED = new RegExp(
   [
     /(?<code>```[^]*?(?:```|$)|`[^`\n]{1,500}`)/.source,
     /(?<![\w\\$])\$\$(?<dollars>(?:\\[^]|[^$\\]){1,3000})\$\$(?![\w$])/.source,
-    /(?<!\\)\\\[(?<brackets>[^]{1,3000}?)\\\]/.source,
+    /(?<!\\)\\\[(?<brackets>(?:(?!\\\[)[^]){1,3000}?)\\\]/.source,
     `(?<environment>\\\\begin\\{${ENVIRONMENT}\\}[^]{1,3000}?\\\\end\\{${ENVIRONMENT}\\})`,
-    /(?<!\\)\\\((?<parentheses>[^]{1,1000}?)\\\)/.source,
+    /(?<!\\)\\\((?<parentheses>(?:(?!\\\()[^]){1,1000}?)\\\)/.source,
     /(?<![\w\\$])\$(?![\s)\],.;:/'"])(?<dollar>(?:\\.|[^$\\\n]){1,500})(?<!\s)\$(?![\w$({])/.source,
     /(?<box>\\boxed\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}){0,500}\})/.source,
   ].join('|'),
   'g',
 );
 
-const WORD = /\s(?:\p{L}{3,}|a[st]|by|i[fns]|o[fnr]|to|vs)\b|[^\P{L}\p{sc=Latin}\p{sc=Greek}]/u;
+const WORD = /\s(?:\p{L}\p{Ll}{2,}|a[st]|by|i[fns]|o[fnr]|to|vs)\b|[^\P{L}\p{sc=Latin}\p{sc=Greek}]/u;
 
-/** Whether the dollar signs around it may be a currency's, as in "$5 or 6$" and "$10-20$". */
+/** Whether the dollar signs around it may be a currency's, as in "$5 or 6$" and "$10k-20k$". */
 function mayBeMoney(tex: string): boolean {
-  const opensWithAmount = /^[-+(]?\d/.test(tex) && !/^-?\d+(\.\d+)?$|[\\^_]|\d[a-z]\s*[-+=<>]/.test(tex);
+  const opensWithAmount = /^[-+(]?\d/.test(tex) && !/^-?\d+(\.\d+)?$|[\\^_]|\d(?![bkm])[a-z]\s*([-+=<>]|$)/.test(tex);
   return opensWithAmount || WORD.test(withoutCommands(tex));
 }
 
