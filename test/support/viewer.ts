@@ -28,7 +28,7 @@ export function sharedBrowser() {
     context.on('dialog', (dialog) => (problems.push(dialog.message()), dialog.dismiss()));
     context.on('console', (line) => /Content.Security.Policy/.test(line.text()) && problems.push(line.text()));
     await context.route(
-      ({ hostname }) => !['127.0.0.1', 'localhost'].includes(hostname),
+      ({ protocol, hostname }) => protocol !== 'file:' && !['127.0.0.1', 'localhost'].includes(hostname),
       (route) => (problems.push(route.request().url()), route.abort()),
     );
     onTestFinished(async () => {

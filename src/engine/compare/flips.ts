@@ -31,7 +31,7 @@ export function flipsIn(benchmarks: CommonBenchmark[]): Flip[] {
       if (all.every((second) => percent(changeOf({ first, second })) === 0)) return [];
       return {
         benchmark,
-        attempts: all.map((task) => ({ id: task.id, rank: task.usage!.task, score: scoreOf(task) })),
+        attempts: all.map((task) => ({ id: task.id, rank: task.rank!, score: scoreOf(task) })),
       };
     }),
   );
