@@ -58,6 +58,7 @@ export function createApp(installation: Installation, startsWorkers: boolean): H
 export async function openApp(isLasting: boolean): Promise<RequestListener> {
   const installation = await openInstallation();
   installation.store.cache.enable();
+  await import('../reports/pages/evaluation/evaluation-page.tsx'); // most visits are for one
   const listener = getRequestListener(createApp(installation, !isLasting).fetch, { overrideGlobalObjects: false });
   return (request, response) => void listener(request, response);
 }

@@ -1,5 +1,5 @@
 import { isMatrix } from '../core/jobs.ts';
-import type { RunSummary } from '../core/types/results.ts';
+import type { RunSummary, Scored } from '../core/types/results.ts';
 import { describeModel } from '../engine/results/phrases.ts';
 import { asSeenWithNoWorker } from '../engine/runs/liveness.ts';
 import { jobOf } from '../jobs/list.ts';
@@ -11,17 +11,23 @@ import type { RunRow, ScoreLine } from './live/types.ts';
 
 const figureOf = (score: number | null): string => (score === null ? '' : `${score.toFixed(1)}%`);
 
+const intervalOf = ({ ci95 }: Scored): string[] => (ci95 ? [`${ci95[0].toFixed(1)} to ${ci95[1].toFixed(1)}`] : []);
+
 /** The widest average comes first. */
 function scoreLines(summary: RunSummary): ScoreLine[] {
   if (isMatrix(summary)) return [{ name: describeRanked(summary), figure: '', notes: [] }];
   const isPartial = summary.results.some(({ missing }) => missing > 0);
   const averages = summary.averages.filter(({ score }) => score !== null).toReversed();
   return [
-    ...averages.map(({ name, score }) => ({ name, figure: figureOf(score), notes: isPartial ? ['partial'] : [] })),
+    ...averages.map((average) => ({
+      name: average.name,
+      figure: figureOf(average.score),
+      notes: [...intervalOf(average), ...(isPartial ? ['partial'] : [])],
+    })),
     ...summary.results.map((result) => ({
       name: result.benchmark,
       figure: figureOf(result.score),
-      notes: result.score === null ? [] : notesOnScore(result),
+      notes: result.score === null ? [] : [...intervalOf(result), ...notesOnScore(result)],
     })),
   ];
 }

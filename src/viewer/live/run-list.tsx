@@ -106,7 +106,7 @@ function Results({ state, listing, change }: Parts): JSX.Element {
       <div class="list-head">
         <span class="muted" role="status">
           {matching === all ? runs(all) : `${count(matching)} of ${runs(all)}`}
-          {pick.length > 0 && `, ${pick.length} chosen`}
+          {pick.length > 0 ? `, ${pick.length} chosen` : '. Tick two or more to compare.'}
         </span>
         {matching < all && <a href={viewerPaths.runs({ parent, pick })}>Clear the filters</a>}
         <button class={pick.length > 1 ? 'primary' : undefined}>Compare</button>

@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
 import { viewerPaths } from '../../core/viewer-paths.ts';
 import { Verbatim } from '../../reports/pages/verbatim.tsx';
-import { Advice, Saved, Scores, Status } from './status.tsx';
+import { Advice, Labelled, Saved, Scores, Status } from './status.tsx';
 import type { RunRow } from './types.ts';
 
 const SCORES_SHOWN = 3;
-const HEAD = ['Run', 'Status', 'Model', 'Score', 'Samples', 'Cost', 'Started (UTC)'];
+const HEAD = ['Run', 'Status', 'Model', 'Score (95% interval)', 'Samples', 'Cost', 'Started (UTC)'];
 
 interface Picking {
   picked: string[];
@@ -45,7 +45,7 @@ function Row({ row, picked, onPick }: Picking & { row: RunRow }): JSX.Element {
         )}
       </td>
       <td class="model">
-        <Verbatim text={row.model} />
+        <Labelled text={row.model} />
       </td>
       <td class="scores">
         <Scores scores={row.scores} most={SCORES_SHOWN} />
@@ -53,7 +53,9 @@ function Row({ row, picked, onPick }: Picking & { row: RunRow }): JSX.Element {
       <td data-label="Samples">
         <Saved {...row} />
       </td>
-      <td data-label="Cost">{row.cost}</td>
+      <td data-label="Cost">
+        <Labelled text={row.cost} />
+      </td>
       <td class="started">{row.started}</td>
     </tr>
   );

@@ -42,11 +42,25 @@ export function Scores({ scores, most }: { scores: ScoreLine[]; most: number }):
         <li>
           {figure && <b>{figure} </b>}
           <Verbatim text={name} />
-          {notes.length > 0 && <span class="muted">{` (${notes.join(', ')})`}</span>}
+          {notes.length > 0 && <div class="muted">{notes.join(', ')}</div>}
         </li>
       ))}
       {scores.length > most && <li class="muted">{`and ${scores.length - most} more`}</li>}
     </ul>
+  );
+}
+
+/** Sets back what follows a name or an amount in parentheses. */
+export function Labelled({ text }: { text: string }): JSX.Element {
+  const start = text.indexOf(' (');
+  if (start < 0) return <Verbatim text={text} />;
+  return (
+    <>
+      <Verbatim text={text.slice(0, start)} />
+      <span class="muted label">
+        <Verbatim text={text.slice(start)} />
+      </span>
+    </>
   );
 }
 
