@@ -58,10 +58,13 @@ export function mergeVotes(votes: readonly Vote[], equivalent: (first: string, s
 /** A tie earns what a random pick among the tied answers would earn on average. */
 function creditOfVote(votes: readonly Vote[]): number {
   const cast = votes.filter(({ answer }) => answer !== null);
+  if (cast.length === 0) return 0;
+  // Most votes are unanimous, and need no counting.
+  if (cast.every(({ answer }) => answer === cast[0]!.answer)) return meanOf(cast, ({ value }) => value);
   const camps = [...Map.groupBy(cast, ({ answer }) => answer).values()];
   const most = Math.max(...camps.map((camp) => camp.length));
   const winners = camps.filter((camp) => camp.length === most).flat();
-  return winners.length === 0 ? 0 : meanOf(winners, ({ value }) => value);
+  return meanOf(winners, ({ value }) => value);
 }
 
 /** majority@k of one task. Its merged votes are split into groups of k, and each group's majority is one sample. */

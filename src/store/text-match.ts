@@ -12,7 +12,7 @@ function postgresPattern(characters: string[]): string {
 export function addTextMatch(database: DatabaseSync): void {
   let last: { text: unknown; matches: (bytes: Uint8Array) => boolean } | undefined;
   database.function('holds_text', { deterministic: true }, (blob, text) => {
-    if (last?.text !== text) last = { text, matches: byteMatcherOf(text as string) };
+    if (last?.text !== text) last = { text, matches: byteMatcherOf(JSON.parse(text as string) as string) };
     const isFound = last.matches(blob as Uint8Array);
     // Freed now, because the garbage collector would let hundreds of megabytes gather.
     ((blob as Uint8Array).buffer as ArrayBuffer).transfer(0);
@@ -24,7 +24,8 @@ export function addTextMatch(database: DatabaseSync): void {
 export function holding(db: Database, text: string): (...columns: string[]) => RawBuilder<boolean> {
   const characters = Array.from(text.toWellFormed());
   const isSqlite = db.getExecutor().adapter instanceof SqliteAdapter;
-  const pattern = isSqlite ? text : postgresPattern(characters);
+  // As JSON, because a function's argument would end at a NUL.
+  const pattern = isSqlite ? JSON.stringify(text) : postgresPattern(characters);
   const holds = (column: RawBuilder<unknown>): RawBuilder<unknown> =>
     sql`octet_length(${column}) >= ${characters.length} and
       ${isSqlite ? sql`holds_text(cast(${column} as blob), ${pattern})` : sql`${column} ~ ${pattern}`}`;

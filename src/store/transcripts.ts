@@ -48,6 +48,21 @@ export class Transcripts extends Repository {
       .execute();
   }
 
+  /** The samples that count towards the run's score. There are many, so they skip Kysely's renaming of columns. */
+  answers(run: Run, range: TaskRange): Promise<{ task: number; answer: string | null; value: number }[]> {
+    return this.db
+      .withoutPlugins()
+      .selectFrom(sampleScores(run, range.benchmark))
+      .select(['task', 'extracted as answer', 'value'])
+      .where('task', '>=', range.firstTask)
+      .where('task', '<', range.firstTask + range.taskCount)
+      .where('value', 'is not', null)
+      .$narrowType<{ value: number }>()
+      .orderBy('task')
+      .orderBy('repeat')
+      .execute();
+  }
+
   /** Each task's totals. */
   usage(run: Run, range: TaskRange): Promise<TaskUsage[]> {
     return this.db

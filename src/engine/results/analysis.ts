@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type {
   AnalyzedResult,
   EarlierScores,
@@ -45,6 +46,7 @@ async function majorityOf(
   const curve = tries.map(({ k }) => ({ k, ballots: [] as Cluster[] }));
   let [hasAnswers, hasCredit] = [false, false];
   for (const page of pagesOf(benchmark)) {
+    await yieldToOthers();
     for (const samples of (await votesByTask(store, run, page)).values()) {
       hasAnswers ||= samples.some(({ answer }) => answer !== null);
       hasCredit ||= samples.some(({ value }) => value > 0);
@@ -81,13 +83,16 @@ export async function levelsOf(store: Store, run: Run): Promise<GroupResult[]> {
 export async function analyze(store: Store, run: Run, summary: RunSummary): Promise<RunAnalysis> {
   const results = await Array.fromAsync(summary.results, async (result): Promise<AnalyzedResult> => {
     const benchmark = settingsOf(run.settings, result.benchmark);
-    const tally = await store.results.tallyByLabels(run, benchmark);
+    const { labels } = await store.results.labels(benchmark);
+    const tally = labels.length > 1 ? await store.results.tallyByLabels(run, benchmark) : [];
+    const majority = (tries: ScoredAtK[]): ReturnType<typeof majorityOf> =>
+      store.cache.get([run], `majority/${benchmark.name}`, () => majorityOf(store, run, benchmark, tries));
     return {
       ...result,
       ...(result.passAtK &&
         !result.judgeOnly &&
         benchmark.scorer !== 'code' && // two right programs are seldom the same text
-        !benchmark.user && { majorityAtK: await majorityOf(store, run, benchmark, result.passAtK) }),
+        !benchmark.user && { majorityAtK: await majority(result.passAtK) }),
       bySubject: breakdown(tally, 'subject'),
       byLevel: breakdown(tally, 'level'),
     };

@@ -117,7 +117,8 @@ for (const isPostgres of [false, true]) {
       const total = async (search: string) => (await list(store, run, { search })).total;
       for (const search of ['éCOLE', 'ΟΔΌΣ', 'привет', 'c:\\new', '𐐨'])
         expect(await total(search), search).toBeGreaterThan(0);
-      for (const search of ['5_%', 'nline', 'calls', 'superseded']) expect(await total(search), search).toBe(0);
+      for (const search of ['5_%', 'nline', 'calls', 'superseded', 'plain\0'])
+        expect(await total(search), search).toBe(0);
       expect(await tasksMatching(store, run, run.settings.benchmarks[0]!, ' ID "12" ')).toEqual(new Set([12]));
     });
 

@@ -3,7 +3,10 @@ import { DatabaseSync } from 'node:sqlite';
 import { gunzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import { scratch } from '../../../test/support/scratch.ts';
+import { findSample } from '../../engine/results/sample-list.ts';
+import { readSamples } from '../../engine/results/samples.ts';
 import { resultsOf } from '../../engine/results/scores.ts';
+import { sumOf } from '../../stats/sums.ts';
 
 const RECORDED = new URL('../../../test/fixtures/format-1/store.db.gz', import.meta.url);
 
@@ -45,4 +48,15 @@ it("names the scorer of an environment, and that of a schedule's benchmark", asy
   expect(benchmark.scorer).toBe('environment');
   expect(benchmark).not.toHaveProperty('rule');
   expect((await store.schedules.find('nightly')).settings.benchmarks[0].scorer).toBe('math');
+});
+
+it("gives each score its reply's length, and each data set the outline that finds a task by its id", async () => {
+  const { store, benchmark } = await migrated('math', null, null);
+  const run = await store.runs.get('tool');
+  const samples = await Array.fromAsync(readSamples(store, run));
+  const lengths = await store.results.replyLengths(run, benchmark.name);
+  const tokens = sumOf(samples, ({ completionTokens }) => completionTokens!);
+  expect(tokens).toBeGreaterThan(0);
+  expect(sumOf(lengths, (row) => row.samples * row.completionTokens)).toBe(tokens);
+  for (const sample of samples) expect((await findSample(store, run, sample))?.sample).toEqual(sample);
 });
