@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { shuffledRanks } from '../src/benchmarks/common/import.ts';
 import { PACKAGE_ROOT } from '../src/core/process-env.ts';
 import type { Sample } from '../src/engine/results/samples.ts';
 import type { TrainingSummary } from '../src/jobs/train/result-types.ts';
@@ -89,14 +90,30 @@ describe.skipIf(!python)('training in an environment (needs `npm run test:python
     );
   }, 240_000);
 
+  it('shows a held-out score as partial if the scorer fails on one of its tasks', async () => {
+    const rows = ROWS.map((row, index) => ({ ...row, breaks: shuffledRanks(ROWS.length)[index] === 0 }));
+    const scorer = 'export const score = (task, output) => (task.breaks ? null : output.includes("1"));';
+    const flags = ['--dataset', agent0.writeJsonl('plain.jsonl', rows), '--scorer', agent0.write('one.js', scorer)];
+    expect(await train('partial', ...flags, '--stop', '```output')).toMatchObject({
+      status: 'incomplete',
+      baseline: { score: expect.any(Number), errored: 50 },
+      final: { score: expect.any(Number), errored: 50, checkpoint: expect.any(String) },
+    });
+  }, 240_000);
+
   it('refuses a test that cannot run, before any sample', async () => {
     agent0.write('broken/environment.yaml', 'test: no-such-program');
     agent0.writeJsonl('broken/tasks.jsonl', ROWS);
-    expect(await train('broken', '--environment', './broken')).toMatchObject({
-      status: 'failed',
-      reason: expect.stringContaining('The test of broken cannot run'),
-      usage: { requests: 0 },
-    });
+    const { code, stderr } = await agent0.run(
+      'train',
+      '--config',
+      'tiny.yaml',
+      '--model',
+      taught,
+      '--environment',
+      './broken',
+    );
+    expect([code, stderr]).toEqual([2, expect.stringContaining('The test of broken cannot run')]);
   }, 240_000);
 
   it("takes a resources server's reward, and goes on without the samples that it cannot verify", async () => {

@@ -53,7 +53,8 @@ export async function shareSandboxes(
   env: ProcessEnv,
 ): Promise<() => Promise<void>> {
   const required = Boolean(env.AGENT0_REQUIRE_SANDBOX_WORKERS);
-  if (roles.includes('models') && (required || !roles.includes('sandbox')))
+  const playsEpisodes = roles.includes('models') || roles.includes('trainer');
+  if (playsEpisodes && (required || !roles.includes('sandbox')))
     delegateSandboxes(new SandboxHosts(() => store.workers.sandboxHosts(hostname())), { required });
   // One that sends its programs to a remote sandbox may have no bubblewrap.
   const byDefault = !roles.includes('models') && !env.AGENT0_SANDBOX_URLS;
