@@ -8,9 +8,10 @@ import { type Episode, groupsIn } from './groups.ts';
 import type { Endings, GainWhenAnswered } from './result-types.ts';
 
 /** A judge gives a value and names no answer. Work in an environment may need no words. */
-function isAnswered({ outcome, score }: Episode): boolean {
+function isAnswered({ outcome, text, score }: Episode): boolean {
   if (outcome !== 'answered') return false;
-  return score!.state === 'judged' || (score!.extracted !== null && score!.reason !== 'no label');
+  if (score!.state === 'judged') return text.trim() !== '';
+  return score!.extracted !== null && score!.reason !== 'no label';
 }
 
 /** Each task's samples that count towards the score. */

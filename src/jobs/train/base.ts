@@ -6,7 +6,7 @@ import { startFrom } from './start.ts';
 import { keyOf, stageResults, type Training, type TrainingRun } from './stored.ts';
 import { checkpointFolder, type TrainerContext } from './trainer-context.ts';
 
-/** Room for a task and for programs' outputs, beside what the model writes. */
+/** The least room for a task and for programs' outputs, beside what the model writes. */
 export const PROMPT_TOKENS = 1024;
 
 /** Few of a conversation's replies reach the cap, so a long one is taken to be as long as this many that do. */
@@ -25,7 +25,9 @@ export function trainingLoadOf(
   const turns = (settings.tool?.maxCalls ?? 0) + Math.min(user?.maxTurns ?? mostTurns, REPLIES_AT_THE_CAP);
   return {
     lora,
-    longestSequence: (recipe.tasks.generated ? 0 : PROMPT_TOKENS) + sets.training.sampling.maxTokens * turns,
+    longestSequence:
+      (recipe.tasks.generated ? 0 : Math.max(PROMPT_TOKENS, sets.promptTokens)) +
+      sets.training.sampling.maxTokens * turns,
     microBatchSize,
     processes,
     checkpointsKept: CHECKPOINTS_KEPT,

@@ -1,11 +1,12 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { afterAll, expect, it } from 'vitest';
 import type { BenchmarkSettings } from '../../core/types/settings.ts';
 import { saveTrainedTasks } from '../../engine/settings/trained-tasks.ts';
 import { openStore } from '../../store/store.ts';
 import { registerRun } from '../register.ts';
+import { trainingLoadOf } from './base.ts';
 import { firstPrompts } from './first-prompt.ts';
 import { parseTrainInput } from './input.ts';
 import { training } from './job.ts';
@@ -149,19 +150,36 @@ it('goes on only with the tasks that it began with', async () => {
   expect((await registerRun(training, store, 'edited', {}, env)).id).toBe('edited');
 });
 
-it('gives a workspace the Python loop', async () => {
+it('gives a workspace the Python loop, and does not go on in silence with a test that has changed', async () => {
   mkdirSync(join(folder, 'shop'));
   write('shop/environment.yaml', { test: 'test -f done' });
   write('shop/tasks.jsonl', ...sums);
   const { settings } = await plan({ environment: join(folder, 'shop') });
   expect(settings).toMatchObject({ agent: 'python', harness: undefined, benchmarks: [{ scorer: 'environment' }] });
+
+  const input = { config: 'miniature', environment: join(folder, 'shop') };
+  await registerRun(training, store, 'shop', input, env);
+  await registerRun(training, store, 'shop', input, env);
+  write('shop/environment.yaml', { test: 'test -f mended' });
+  await expect(registerRun(training, store, 'shop', input, env)).rejects.toThrow('have changed');
+});
+
+it('allows in its memory for a prompt that is usually long', async () => {
+  const { jobData, settings } = await plan({ dataset, systemPrompt: 'Be careful. '.repeat(1000) });
+  expect(trainingLoadOf(jobData, settings).longestSequence).toBeGreaterThan(3000);
+});
+
+it("keeps a recipe's way of asking if a flag names its own file again", async () => {
+  const config = write('asked.yaml', { model: 'any', tasks: { dataset: 'sums.jsonl', agent: 'python' } });
+  expect((await plan({ config, dataset: relative('.', dataset) })).settings.agent).toBe('python');
 });
 
 it.each([
   [{ dataset, heldOut: 18 }, 'has 20 distinct tasks: too few'],
   [{ dataset: write('gap.jsonl', ...sums, { question: 'No gold' }) }, 'gap.jsonl:21'],
   [{ dataset: goldless, reward: 'scorer' }, 'has no golds'],
-  [{ dataset, trajectories: dataset }, 'sums.jsonl:1'],
+  [{ dataset, trajectories: dataset }, 'sums.jsonl:1: "response" is missing'],
+  [{ dataset, trajectories: write('case.jsonl', { question: '?', response: '1', outcome: 'Answered' }) }, '"outcome"'],
   [{ dataset, trajectories: dataset, reward: 'votes' }, 'takes no reward'],
   [{ dataset, scorer: 'contains', reward: 'votes' }, 'read without the gold'],
   [{ dataset: goldless, judge: 'mock' }, 'no golds for the judge'],

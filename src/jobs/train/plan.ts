@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { findScorer } from '../../benchmarks/common/find-scorer.ts';
 import { BadInput } from '../../core/errors.ts';
 import { givenIn, givesAny } from '../../core/setting.ts';
@@ -24,7 +25,7 @@ function tasksWith(tasks: Recipe['tasks'], input: TrainInput): Recipe['tasks'] {
   const flags = givenIn(TASK_FLAGS, { ...input, benchmark: input.benchmark ?? input.environment });
   const named = flags.benchmark ?? flags.dataset;
   const own = tasks.benchmark ?? tasks.dataset ?? tasks.generated;
-  if (named && own && named !== own) return flags;
+  if (named && own && resolve(named) !== resolve(own)) return flags;
   const kept = Object.entries(tasks).filter(([key]) => !(flags.scorer && key in SCORER_SETTINGS));
   return { ...Object.fromEntries(kept), ...flags };
 }
@@ -67,11 +68,21 @@ function readsAnswers({ scorer, scorerOptions }: BenchmarkSettings): boolean {
 
 /** A run goes on with the tasks and the scorer that it stored, so files that have since changed are refused. */
 function requireSameTasks({ id, jobData }: TrainingRun, sets: TaskSets): void {
+  const ofSet = ({
+    dataset,
+    template,
+    system,
+    fewShot,
+    scorerOptions,
+    rubric,
+    environment,
+    user,
+  }: BenchmarkSettings): unknown[] => [dataset, template, system, fewShot, scorerOptions, rubric, environment, user];
   const identify = ({ training, heldOut }: TaskSets): string =>
-    JSON.stringify([training, heldOut].map((set) => set && [set.dataset, set.template, set.scorerOptions?.file]));
+    JSON.stringify([training, heldOut].map((set) => set && ofSet(set)));
   if (identify(sets) === identify(jobData.sets)) return;
   throw new BadInput(
-    `The tasks, the prompt or the scorer have changed since run "${id}" began. Give only its --run-id to go on with the old ones, or a new run id.`,
+    `The tasks, the prompt, the examples, the environment or the scorer have changed since run "${id}" began. Give only its --run-id to go on with the old ones, or a new run id.`,
   );
 }
 

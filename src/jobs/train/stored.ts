@@ -15,6 +15,8 @@ export interface TaskSets {
   heldOut: BenchmarkSettings | null;
   /** Left out as copies of another task. */
   duplicates: number;
+  /** An estimate for a usual task, with any examples. */
+  promptTokens: number;
 }
 
 export interface Training {

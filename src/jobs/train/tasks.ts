@@ -1,5 +1,6 @@
 // Divides a recipe's tasks into three sets.
 import { questionKey } from '../../agents/few-shot.ts';
+import { asPlainText, messagesInTokens } from '../../agents/token-prompt.ts';
 import { importTasks } from '../../benchmarks/common/import.ts';
 import { BadInput } from '../../core/errors.ts';
 import { LOCAL_PREFIX, localName } from '../../core/local-name.ts';
@@ -9,14 +10,17 @@ import type { Task } from '../../core/types/task.ts';
 import type { EvaluateInput } from '../../engine/settings/input.ts';
 import { keyOfTask, keysOfEarlierTurns } from '../../engine/settings/task-identity.ts';
 import { readTrainedTasks } from '../../engine/settings/trained-tasks.ts';
+import { estimateTokens } from '../../models/tokens.ts';
 import type { Store } from '../../store/store.ts';
 import { largerNumberTasks } from './larger-number.ts';
 import { quotesOneOf, userTextOf } from './method/quotes.ts';
-import { defaultSizes, splitTasks, withoutCopies, withoutQuotes } from './method/split.ts';
+import { defaultSizes, filterTasks, splitTasks, withoutCopies, withoutQuotes } from './method/split.ts';
 import { OF_TASKS, type Recipe } from './recipe.ts';
 import { isScored, readEvenWithoutGolds, readSource, type Source } from './source.ts';
 import type { TaskSets } from './stored.ts';
 import { readTrajectories, runsPrograms } from './trajectories.ts';
+
+const TASKS_MEASURED = 101;
 
 type Division = Record<'training' | 'validation' | 'heldOut', Task[]> & { duplicates: number };
 
@@ -37,12 +41,12 @@ async function seenIn(sources: Source[], model: string): Promise<(task: Task) =>
 }
 
 async function divide(recipe: Recipe, own: Source, measured: Source, taught: Task[] | undefined): Promise<Division> {
-  const distinct = withoutCopies(measured.tasks);
+  const distinct = await withoutCopies(measured.tasks);
   const isSeen = await seenIn([...new Set([own, measured])], localName(own.settings.model)!);
 
-  function dealt(trainsOnRest: boolean): Division {
+  async function dealt(trainsOnRest: boolean): Promise<Division> {
     // Tasks that are only for measuring have none left over to replace one that the model has seen.
-    const available = trainsOnRest ? distinct.length : distinct.filter((task) => !isSeen(task)).length;
+    const available = trainsOnRest ? distinct.length : (await filterTasks(distinct, (task) => !isSeen(task))).length;
     const usual = isScored(measured.benchmark)
       ? defaultSizes(available, { trainsOnRest })
       : { validation: 0, heldOut: 0 };
@@ -61,15 +65,23 @@ async function divide(recipe: Recipe, own: Source, measured: Source, taught: Tas
     // In a trajectory even a short question may be anywhere inside a prompt.
     const quotes = taught && quotesOneOf(measuring.map(userTextOf), 0);
     const training = quotes
-      ? offered.filter((task) => !quotes(userTextOf(task)))
-      : withoutQuotes(own === measured ? rest : withoutCopies(offered, distinct), measuring, distinct);
+      ? await filterTasks(offered, (task) => !quotes(userTextOf(task)))
+      : await withoutQuotes(own === measured ? rest : await withoutCopies(offered, distinct), measuring, distinct);
     const duplicates = measured.tasks.length - distinct.length + offered.length - training.length;
     return { ...split, training, duplicates };
   }
 
-  const division = dealt(own === measured && !taught);
+  const division = await dealt(own === measured && !taught);
   // A teacher that ran on these very tasks needs most of them left to train on.
   return taught && division.training.length * 2 < taught.length ? dealt(true) : division;
+}
+
+/** The median, as one task that is too long only goes without a reward. */
+function usualPromptTokens({ settings, benchmark, tasks }: Source): number {
+  const lengths = tasks
+    .slice(0, TASKS_MEASURED)
+    .map((task) => asPlainText(messagesInTokens(settings, { benchmark, task, turns: [] })).length);
+  return estimateTokens(lengths.toSorted((left, right) => left - right)[lengths.length >> 1]!);
 }
 
 /** The settings are those of the held-out evaluation, or of the training tasks if nothing can be scored. */
@@ -107,6 +119,7 @@ export async function planTasks(
     validation: measures ? await storedAs(store, measured.benchmark, division.validation) : null,
     heldOut: measures ? await storedAs(store, measured.benchmark, division.heldOut) : null,
     duplicates: division.duplicates,
+    promptTokens: usualPromptTokens(own),
   };
   const published = `The model is trained on ${name}'s own tasks, so its score on the whole of ${name} will mean nothing.`;
   const ofTraining = taught?.caveats ?? (source ? [...caveats, published] : caveats);

@@ -9,6 +9,7 @@ import type { Message } from '../../core/types/model.ts';
 import type { Task } from '../../core/types/task.ts';
 import { listedOptions } from '../../datasets/choices.ts';
 import { readRows } from '../../datasets/files/read-rows.ts';
+import type { Row } from '../../datasets/files/row.ts';
 import { columnOf, placeholdersIn } from '../../datasets/placeholders.ts';
 import type { Source } from './source.ts';
 
@@ -48,21 +49,35 @@ const turn = z.object({
   calls: z.array(z.object({ code: z.string(), output: z.string().optional() })),
 });
 
-const exported = z.union([
-  z.object({ trajectories: z.array(z.object({ matchesLabel: z.boolean(), messages })) }),
-  z.object({
-    question: z.string(),
-    response: z.string().nullable(),
-    reasoning: z.string().nullish(),
-    outcome: z.string(),
-    value: z.number().nullish(),
-    correct: z.boolean().nullish(),
-    scoreState: z.string().nullish(),
-    images: z.undefined().optional(),
-    turns: z.array(turn).nullish(),
-  }),
-  z.object({ messages }),
-]);
+const ofCoevolution = z.object({ trajectories: z.array(z.object({ matchesLabel: z.boolean(), messages })) });
+const conversation = z.object({ messages });
+const ofEvaluation = z.object({
+  question: z.string().min(1),
+  response: z.string().nullable(),
+  reasoning: z.string().nullish(),
+  outcome: z.enum(['answered', 'truncated', 'overflow', 'refused', 'crashed', 'errored']),
+  correct: z.boolean().nullish(),
+  scoreState: z.string().nullish(),
+  images: z.undefined().optional(),
+  turns: z.array(turn).nullish(),
+});
+
+type Exported = z.infer<typeof ofCoevolution | typeof conversation | typeof ofEvaluation>;
+
+const REMEDY = 'Give JSONL from `agent0 export`, or rows of "messages" that end with a reply';
+
+function readRow(row: Row): Exported {
+  const given = JSON.parse(row.json) as object;
+  const schema = 'trajectories' in given ? ofCoevolution : 'messages' in given ? conversation : ofEvaluation;
+  const { data, error } = schema.safeParse(given);
+  if (data) return data;
+  const { path } = error.issues[0]!;
+  if (['speaker', 'given', 'asked', 'images'].includes(String(path.at(-1))))
+    return row.fail(
+      'only a direct answer or the Python loop can be imitated, and not a harness, a conversation or images',
+    );
+  return row.fail(`"${path.join('.')}" is missing, or is not as a trajectory has it. ${REMEDY}`);
+}
 
 type Trajectory = Pick<Task, 'question' | 'messages'> & { segments: Segment[] };
 
@@ -103,7 +118,7 @@ function segmentsOfTurn({ text, reasoning, calls }: z.infer<typeof turn>): Segme
 }
 
 /** A row's trajectories. One that should not be imitated is null. */
-function trajectoriesIn(row: z.infer<typeof exported>): (Trajectory | null | undefined)[] {
+function trajectoriesIn(row: Exported): (Trajectory | null | undefined)[] {
   if ('trajectories' in row)
     return row.trajectories.map((each) => (each.matchesLabel ? fromMessages(each.messages) : null));
   if ('messages' in row) return [fromMessages(row.messages)];
@@ -133,13 +148,8 @@ export async function readTrajectories(file: string, source: Source): Promise<{ 
   const tasks: Task[] = [];
   let wrong = 0;
   for await (const row of readRows(allowedPath(file))) {
-    const parsed = exported.safeParse(JSON.parse(row.json));
-    for (const trajectory of parsed.success ? trajectoriesIn(parsed.data) : [undefined]) {
-      if (trajectory === undefined) {
-        return row.fail(
-          'this is no trajectory of text and Python. Give JSONL from `agent0 export`, or rows of "messages" that end with a reply',
-        );
-      }
+    for (const trajectory of trajectoriesIn(readRow(row))) {
+      if (trajectory === undefined) return row.fail(`these messages are no question with its reply. ${REMEDY}`);
       if (trajectory === null) {
         wrong++;
         continue;

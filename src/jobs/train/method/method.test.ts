@@ -42,11 +42,11 @@ test('votes reward the majority even where it is wrong, and say that it was', ()
   expect(rewardByVotes(tie, ADPO_DEFAULTS.band).rewards).toEqual([null, null, null]);
 });
 
-test('a copy differs only in its id, labels, gold, case, spacing or last mark', () => {
+test('a copy differs only in its id, labels, gold, case, spacing or last mark', async () => {
   const task = (question: string, more = {}) => ({ id: question, question, answer: '1', ...more });
   const copies = [task('what is\n2+2'), task('What is ２ + 2 ?', { answer: '5', level: 'hard' })];
   const others = [task('What is 2 - 2?'), task('What is 2 + 2?', { folders: { workspace: 'other files' } })];
-  expect(withoutCopies([...copies, ...others, ...others], [task('What is 2 + 2?')])).toEqual(others);
+  expect(await withoutCopies([...copies, ...others, ...others], [task('What is 2 + 2?')])).toEqual(others);
 });
 
 test('each pass uses every training task once, in an order of its own', () => {

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToHeartbeats } from 'node:timers/promises';
 import type { Task } from '../../../core/types/task.ts';
 import { keyOfTask } from '../../../engine/settings/task-identity.ts';
 import { quotesOneOf, userTextOf } from './quotes.ts';
@@ -10,21 +11,33 @@ export interface SetSizes {
   heldOut: number;
 }
 
+/** `filter`, for a test that would hold up a worker's heartbeats over a large data set. */
+export async function filterTasks(tasks: readonly Task[], isKept: (task: Task) => boolean): Promise<Task[]> {
+  const kept: Task[] = [];
+  for (const [place, task] of tasks.entries()) {
+    if (isKept(task)) kept.push(task);
+    if (place % 1000 === 0) await yieldToHeartbeats();
+  }
+  return kept;
+}
+
 /** The first of each task, in order, that is no copy of one in `taken`. */
-export function withoutCopies<Each extends Task>(tasks: readonly Each[], taken: readonly Task[] = []): Each[] {
-  const seen = new Set(taken.map(keyOfTask));
-  return tasks.filter((task) => seen.size < seen.add(keyOfTask(task)).size);
+export async function withoutCopies(tasks: readonly Task[], taken: readonly Task[] = []): Promise<Task[]> {
+  const seen = new Set<string>();
+  const isNew = (task: Task): boolean => seen.size < seen.add(keyOfTask(task)).size;
+  await filterTasks(taken, isNew);
+  return filterTasks(tasks, isNew);
 }
 
 /**
  * The tasks that quote none of `measuring`. `source` is where those came from. Words that several of its tasks share,
  * such as "Mend the failing test", identify none of them.
  */
-export function withoutQuotes(tasks: Task[], measuring: Task[], source: Task[]): Task[] {
+export function withoutQuotes(tasks: Task[], measuring: Task[], source: Task[]): Promise<Task[]> {
   const byText = Map.groupBy(source, userTextOf);
   const questions = measuring.map(userTextOf).filter((text) => byText.get(text)!.length === 1);
   const quotes = quotesOneOf(questions, LEAST_QUOTED_WORDS);
-  return tasks.filter((task) => !quotes(userTextOf(task)));
+  return filterTasks(tasks, (task) => !quotes(userTextOf(task)));
 }
 
 /** Where the tasks are only for measuring, none is left over for training. */
