@@ -1,19 +1,18 @@
-// Whether the miniature learns: npm run bench:coevolution [-- method controls ablations ten-seeds]
+// Whether the miniature learns: npm run bench:coevolution [-- ten-seeds controls ablations]
 // The runs stay in a home of their own, for `report` and `promote`. BENCH_HOME names one to go on in.
 import { text } from 'node:stream/consumers';
 import type { Ablation } from '../src/jobs/coevolve/method/ablations.ts';
 import type { CoevolutionSummary, Gain } from '../src/jobs/coevolve/result-types.ts';
 import type { TrainingTask } from '../src/jobs/coevolve/training-data.ts';
 import { describeChange } from '../src/reports/gate-phrases.ts';
-import { meanOf } from '../src/stats/sums.ts';
+import { meanOf, sumOf } from '../src/stats/sums.ts';
 import { cpuSeconds } from './support/process-tree.ts';
 import { Home, record, runScenarios } from './support/rig.ts';
 
 /** The recipe was tuned on seeds from 100 up. */
-const SEEDS = [1, 2, 3];
-const LEAST_GAIN = 30;
 const TEN_SEEDS = [11, 12, 13, 14, 15, 16, 17, 18, 19, 20];
-const LEAST_GAIN_OF_TEN = 35;
+const CONTROL_SEEDS = TEN_SEEDS.slice(0, 3);
+const LEAST_GAIN = 35;
 
 const home = new Home({}, process.env.BENCH_HOME);
 const idOf = (seed: number, ablation?: Ablation): string => `toy-${ablation ?? 'method'}-${seed}`;
@@ -41,6 +40,7 @@ async function miniature(seed: number, ablation?: Ablation, meets?: (gain: Gain)
   const series = (values: number[], digits: number): string => values.map((value) => value.toFixed(digits)).join(' → ');
   const executors = [baseline!, ...iterations];
   const { gain } = iterations.at(-1)!;
+  const votes = iterations.flatMap((iteration) => iteration.votes ?? []);
   const lines = [
     `${status}, gain ${gain ? describeChange(gain) : 'none'}; ${time}`,
     `score ${series(
@@ -56,6 +56,7 @@ async function miniature(seed: number, ablation?: Ablation, meets?: (gain: Gain)
       iterations.map(({ meanToolCalls }) => meanToolCalls),
       2,
     )}`,
+    `labels right ${sumOf(votes, ({ right }) => right)} of ${sumOf(votes, ({ labels }) => labels)}`,
     `steps of a frontier task ${series(await stepsOfFrontiers(runId), 2)}`,
     `first executor passes ${series(
       iterations.map(({ firstExecutorPassRate }) => firstExecutorPassRate!.score!),
@@ -72,27 +73,24 @@ async function miniature(seed: number, ablation?: Ablation, meets?: (gain: Gain)
 function againstMethod(seed: number, runId: string): Promise<string> {
   return home.json<Gain[]>('compare', idOf(seed), runId).then(
     ([row]) => describeChange(row!),
-    () => 'needs the scenario "method"',
+    () => 'needs the scenario "ten-seeds"',
   );
 }
 
 await runScenarios(
   {
-    async method() {
-      for (const seed of SEEDS) await miniature(seed, undefined, ({ difference }) => difference >= LEAST_GAIN);
-    },
-    async controls() {
-      for (const seed of SEEDS) await miniature(seed, 'random-rewards', ({ ci95 }) => ci95[0] <= 0);
-      for (const seed of SEEDS) await miniature(seed, 'frozen-curriculum');
-    },
-    async ablations() {
-      for (const ablation of ['no-tool-reward', 'no-repetition-penalty', 'plain-grpo', 'single-turn'] as const)
-        await miniature(SEEDS[0]!, ablation);
-    },
     async 'ten-seeds'() {
       const gains = (await Array.fromAsync(TEN_SEEDS, (seed) => miniature(seed))).sort((left, right) => left - right);
       const [worst, median] = [gains[0]!, (gains[4]! + gains[5]!) / 2];
-      record('Ten seeds', `median gain ${median.toFixed(1)}, worst ${worst.toFixed(1)}`, worst >= LEAST_GAIN_OF_TEN);
+      record('Ten seeds', `median gain ${median.toFixed(1)}, worst ${worst.toFixed(1)}`, worst >= LEAST_GAIN);
+    },
+    async controls() {
+      for (const seed of CONTROL_SEEDS) await miniature(seed, 'random-rewards', ({ ci95 }) => ci95[0] <= 0);
+      for (const seed of CONTROL_SEEDS) await miniature(seed, 'frozen-curriculum');
+    },
+    async ablations() {
+      for (const ablation of ['no-tool-reward', 'no-repetition-penalty', 'plain-grpo', 'single-turn'] as const)
+        await miniature(TEN_SEEDS[0]!, ablation);
     },
   },
   `A toy task, with real training. The runs are kept in ${home.folder}.`,
