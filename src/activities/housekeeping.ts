@@ -80,7 +80,9 @@ async function resumeAutomatically(store: Store, client: Client, runId: string, 
 }
 
 async function recordWithoutWorkflow(store: Store, client: Client, runId: string, state: RunState): Promise<void> {
-  await showStoredStatus(client, runId, (await recordStop(store, client, runId, state)).status);
+  await recordStop(store, client, runId, state);
+  const run = await store.runs.get(runId);
+  await showStoredStatus(client, run, displayOf(run, readProcessEnv()));
 }
 
 async function wasLost(store: Store, client: Client, { id, askedAt }: Run): Promise<boolean> {

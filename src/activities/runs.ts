@@ -23,6 +23,7 @@ import { namespaceIdOf } from '../engine/temporal/namespace-identity.ts';
 import type { Store } from '../store/store.ts';
 import { SANDBOX_CHECK } from '../core/temporal-names.ts';
 import { activity, type Attempt, NotYet } from './attempt.ts';
+import { scoreUnfinished } from './score-unfinished.ts';
 import { outageSince, recordStop, type StopOptions } from './stops.ts';
 
 /** More shards than fit in one workflow history, so the limit never ends a pass early. */
@@ -92,6 +93,8 @@ export interface RunActivities {
   failShard: (input: ShardReference & { error: string }) => Promise<void>;
   shardsWithBatches: (runId: string) => Promise<{ shards: string[]; retryForMs: number }>;
   abandonCalls: (runId: string) => Promise<void>;
+  /** For a run whose shards were terminated before they could score their replies. */
+  scoreSaved: (runId: string) => Promise<void>;
   displayRun: (runId: string) => Promise<RunDisplay>;
   /** Has `status` say why a signal did nothing, until the run next goes on. */
   noteIgnored: (input: { runId: string; objection: string }) => Promise<void>;
@@ -203,11 +206,18 @@ export function createRunActivities(store: Store, searchable: boolean): RunActiv
 
     score: scoreActivity(store),
 
-    failShard: activity(async ({ runId, shard, error }) => {
+    failShard: activity(async ({ runId, shard, error }, { context }) => {
       log('warn', 'Shard failed', { runId, shard, error });
       await store.shards.setState(runId, shard, 'failed', error);
       await store.ledger.writeOff(runId, { holder: shard });
       await store.notes.setWait(runId, shard, null);
+      if (wasEndedFromOutside({ error }))
+        await scoreUnfinished(store, await store.runs.get(runId), context.cancellationSignal, shard);
+    }),
+
+    scoreSaved: activity(async (runId, { context }) => {
+      for (const run of [await store.runs.get(runId), ...(await store.runs.childrenOf(runId))])
+        await scoreUnfinished(store, run, context.cancellationSignal);
     }),
 
     shardsWithBatches: activity(async (runId) => ({

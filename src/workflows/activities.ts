@@ -39,7 +39,7 @@ export const beginPass: RunActivities['beginPass'] = (input) => control.beginPas
 export const report: RunActivities['report'] = (input) => control.report(input).then(upgradeReport);
 export const { prepareRun, beginStages, whyStopped, acknowledge, score, failShard, abandonCalls, shardsWithBatches } =
   control;
-export const { displayRun, noteIgnored, endChildren, settleReset } = control;
+export const { displayRun, noteIgnored, scoreSaved, endChildren, settleReset } = control;
 export const { prepareMatrix, openCells, failCell, closeCells } = control;
 export const { prepareTraining, outlineTraining, planTrainingBatch, closeTrainingBatch } = control;
 export const { chooseCheckpoint, closeTraining } = control;

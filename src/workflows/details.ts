@@ -47,9 +47,11 @@ export function memoOf(summary: RunSummary, { viewer, comparison, settings }: Ru
 function describeSetting(value: unknown): string {
   if (Array.isArray(value)) return value.map(describeSetting).join('; ');
   if (typeof value !== 'object' || value === null) return String(value);
-  return Object.entries(value)
-    .map(([key, each]) => (key === 'name' ? String(each) : `${key} ${describeSetting(each)}`))
+  const { name, ...fields } = value as { name?: string };
+  const listed = Object.entries(fields)
+    .map(([key, each]) => `${key} ${describeSetting(each)}`)
     .join(', ');
+  return name ? `${name} (${listed})` : listed;
 }
 
 export function linksOf({ viewer, comparison }: Omit<RunDisplay, 'settings'>): string {
@@ -83,7 +85,7 @@ export function detailsOf(summary: RunSummary, display: RunDisplay | undefined, 
       .join('\n'),
     shards.failed > 0 &&
       [
-        `**Failed shards (${shards.failed}).** Send the signal \`retry\` to run what they are missing.`,
+        `**Failed shards (${shards.failed}).** The signal \`retry\` runs what they are missing, and so does a reset of one.`,
         ...failedShards.map(({ shard, error }) => `${asCode(`${runId}/${shard}`)}: ${asCode(excerpt(error))}`),
       ].join('\n'),
     display && settingsOf(display),

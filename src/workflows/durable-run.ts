@@ -57,7 +57,7 @@ export function runDurably(carried: Carried | undefined, steps: Steps): Promise<
     carried && workflowInfo().continuedFromExecutionRunId ? upgradeCarried(carried) : undefined,
   );
   // Cancellation only changes the desired state, so that the run can stop its children and record why.
-  return CancellationScope.nonCancellable(() => run.untilClosed(steps));
+  return CancellationScope.nonCancellable(() => Promise.race([run.untilClosed(steps), run.restartWhenTold()]));
 }
 
 export class DurableRun {
@@ -81,8 +81,21 @@ export class DurableRun {
     this.isPrepared = carried !== undefined;
     this.deadlineAt = carried?.deadlineAt ?? null;
     this.interrupted = carried?.interrupted;
-    setHandler(defineSignal<[ResumeOptions?]>('restart'), (options) => this.restart(options?.shard), {
-      description: 'Sent after the reset of a shard or a child run, not by people',
+  }
+
+  /** A child that was reset may never answer its parent, so the run starts again without waiting for its children. */
+  async restartWhenTold(): Promise<never> {
+    const retry = await new Promise<string | false>((resolve) => {
+      const restart = (options?: ResumeOptions): void => {
+        if (this.isPrepared) resolve(typeof options?.shard === 'string' && options.shard);
+      };
+      const description = 'Sent after the reset of a shard or a child run, not by people';
+      setHandler(defineSignal<[ResumeOptions?]>('restart'), restart, { description });
+    });
+    const { desired } = this.control;
+    return this.handOver({
+      desired: desired.kind === 'running' ? { kind: 'running', request: { ...desired.request, retry } } : desired,
+      interrupted: workflowInfo().runId,
     });
   }
 
@@ -169,19 +182,6 @@ export class DurableRun {
     return continueAsNew({ forDisplay: this.progress.display }, { ...carried, deadlineAt: this.deadlineAt });
   }
 
-  /** A child that was reset may never answer its parent, so the run does not wait for its children. */
-  private async restart(failedShard: string | undefined): Promise<void> {
-    if (!this.isPrepared) return;
-    const { desired } = this.control;
-    const retry = typeof failedShard === 'string' && failedShard;
-    await CancellationScope.nonCancellable(() =>
-      this.handOver({
-        desired: desired.kind === 'running' ? { kind: 'running', request: { ...desired.request, retry } } : desired,
-        interrupted: workflowInfo().runId,
-      }),
-    );
-  }
-
   private async stayPaused(paused: Paused): Promise<void> {
     const { isChildRun, state = paused.state } = await this.record(paused.state, paused.called);
     // A child run closes. Its parent waits for `resume`.
@@ -206,7 +206,8 @@ export class DurableRun {
     const { version } = this.control;
     const expiry = expiryOf(this.deadlineAt, paused);
     if (!expiry) return condition(isMet);
-    const inTime = await condition(isMet, Math.max(1, expiry.at - Date.now()), { summary: 'Deadline' });
+    const summary = paused ? `The run is ${paused.state.status}, and takes commands: see User Metadata` : 'Deadline';
+    const inTime = await condition(isMet, Math.max(1, expiry.at - Date.now()), { summary });
     if (!inTime && this.control.version === version) this.control.set({ kind: 'closed', state: expiry.state });
   }
 }

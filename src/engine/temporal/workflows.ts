@@ -1,7 +1,6 @@
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import { SEARCH_ATTRIBUTES, TASK_QUEUES } from '../../core/temporal-names.ts';
 import type { RunDisplay, StoredRunInput } from '../../core/types/display.ts';
-import type { RunStatus } from '../../core/types/run.ts';
 import type { Run } from '../../store/runs.ts';
 
 /** PARENT_CLOSE_POLICY_ABANDON in Temporal's API. Alerts have it. */
@@ -40,7 +39,11 @@ export async function workflowStatusOf(client: Client, runId: string): Promise<s
  * For a run whose status changed while it had no open workflow. Temporal cannot change the search attributes of a
  * closed execution, so a short one of the same id shows the new status.
  */
-export async function showStoredStatus(client: Client, runId: string, status: RunStatus): Promise<void> {
+export async function showStoredStatus(
+  client: Client,
+  { id: runId, status }: Run,
+  forDisplay: RunDisplay,
+): Promise<void> {
   const last = await describeWorkflow(client, runId);
   if (!last || last.status.name === 'RUNNING') return;
   if (last.typedSearchAttributes.get(SEARCH_ATTRIBUTES.status) === status) return;
@@ -48,6 +51,7 @@ export async function showStoredStatus(client: Client, runId: string, status: Ru
     workflowId: runId,
     workflowIdConflictPolicy: 'USE_EXISTING',
     taskQueue: TASK_QUEUES.control,
+    args: [{ forDisplay }],
   });
 }
 

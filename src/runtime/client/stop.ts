@@ -5,6 +5,7 @@ import { TASK_QUEUES } from '../../core/temporal-names.ts';
 import type { RunState } from '../../core/types/run.ts';
 import { PAUSED_ON_REQUEST } from '../../engine/runs/liveness.ts';
 import { showStoredStatus } from '../../engine/temporal/workflows.ts';
+import { displayOf } from '../../jobs/display.ts';
 import type { Run } from '../../store/runs.ts';
 import { insist } from './insist.ts';
 import type { Installation } from './installation.ts';
@@ -86,7 +87,8 @@ export async function stopRun(
       await store.runs.setState(run.id, state);
       // A command that is just starting this run may have looked at the store a moment too early.
       if (run.askedAt === 0) await sleep(START_RACE_MS).then(stopWorkflow);
-      await insist(session, () => showStoredStatus(session.client, run.id, state.status));
+      const stored = await store.runs.get(run.id);
+      await insist(session, () => showStoredStatus(session.client, stored, displayOf(stored, installation.env)));
     });
   }
   if (await hasBatchesToCancel()) await closeBatches(installation, run, onWait);
