@@ -12,7 +12,7 @@ import { cpuSeconds, processTree } from './support/process-tree.ts';
 import { Home, median, record, report, runScenarios, withRig } from './support/rig.ts';
 import { ROUNDS, seconds } from './support/timing.ts';
 
-const [SMALL, LARGE, LIVE] = [20_000, 200_000, 20_000];
+const [SMALL, LARGE, LIVE] = [20_000, 200_000, 25_000];
 const RUN = 'scripted';
 
 interface Viewer extends AsyncDisposable {
@@ -129,12 +129,17 @@ async function timeRun(isWatched: boolean): Promise<{ took: number; viewerCpu: n
     const page = await browser.newPage();
     await using viewer = await startViewer(home);
     await home.json(...home.evalArgs(endpoint, LIVE, '--run-id', RUN, '--detach'));
-    const [before, first] = [cpuSeconds(viewer.pid), { ...(await endpoint.stats()), at: Date.now() }];
     if (isWatched) await page.goto(viewer.urlOf(viewerPaths.run(RUN)));
+    // The clock starts once the page is open, and at the same call whether or not it is.
+    while ((await endpoint.stats()).requests < LIVE / 5) await sleep(100);
+    const [before, first] = [cpuSeconds(viewer.pid), await endpoint.stats()];
     while ((await endpoint.stats()).requests <= LIVE) await sleep(500);
     const last = await endpoint.stats();
-    const took = ((last.lastRequestMs - first.at) / 1000) * (LIVE / (last.requests - first.requests));
-    cost = { took, viewerCpu: cpuSeconds(viewer.pid) - before };
+    const window = (last.lastRequestMs - first.lastRequestMs) / 1000;
+    cost = {
+      took: (window * LIVE) / (last.requests - first.requests),
+      viewerCpu: (cpuSeconds(viewer.pid) - before) / window,
+    };
     const { score } = (await home.untilAtRest(RUN)).results[0]!;
     if (score !== 80) record('the score', String(score), false);
   });
@@ -150,11 +155,11 @@ async function live(): Promise<void> {
   const ratio = median(rounds.map(({ alone, watched }) => watched.took / alone.took));
   const times = rounds.map(({ alone, watched }) => `${watched.took.toFixed(1)}/${alone.took.toFixed(1)} s`).join(', ');
   report(
-    '20,000 calls at no latency, with their page open (target 1.05)',
+    '25,000 calls at no latency, with their page open (target 1.05)',
     `${ratio.toFixed(3)} times as long (${times})`,
   );
-  const share = median(rounds.map(({ watched }) => watched.viewerCpu / watched.took));
-  report("the viewer's CPU meanwhile, with the opening of the page", `${(100 * share).toFixed(1)}% of a core`);
+  const share = median(rounds.map(({ watched }) => watched.viewerCpu));
+  report("the viewer's CPU meanwhile", `${(100 * share).toFixed(1)}% of a core`);
 }
 
 await runScenarios({ large, live }, 'Scripted replies, a real viewer and Chromium. The stores are in the page cache.');

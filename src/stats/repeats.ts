@@ -47,7 +47,8 @@ export interface Vote {
 export function mergeVotes(votes: readonly Vote[], equivalent: (first: string, second: string) => boolean): Vote[] {
   const leaders: string[] = [];
   const leaderOf = new Map<string | null, string>();
-  for (const answer of new Set(votes.flatMap((vote) => vote.answer ?? []))) {
+  for (const { answer } of votes) {
+    if (answer === null || leaderOf.has(answer)) continue;
     const leader = leaders.find((other) => equivalent(other, answer));
     if (leader === undefined) leaders.push(answer);
     leaderOf.set(answer, leader ?? answer);
@@ -57,14 +58,16 @@ export function mergeVotes(votes: readonly Vote[], equivalent: (first: string, s
 
 /** A tie earns what a random pick among the tied answers would earn on average. */
 function creditOfVote(votes: readonly Vote[]): number {
-  const cast = votes.filter(({ answer }) => answer !== null);
-  if (cast.length === 0) return 0;
-  // Most votes are unanimous, and need no counting.
-  if (cast.every(({ answer }) => answer === cast[0]!.answer)) return meanOf(cast, ({ value }) => value);
-  const camps = [...Map.groupBy(cast, ({ answer }) => answer).values()];
-  const most = Math.max(...camps.map((camp) => camp.length));
-  const winners = camps.filter((camp) => camp.length === most).flat();
-  return meanOf(winners, ({ value }) => value);
+  if (votes.length === 1) return votes[0]!.answer === null ? 0 : votes[0]!.value;
+  const sizes = new Map<string | null, number>();
+  let most = 0;
+  for (const { answer } of votes) {
+    if (answer === null) continue;
+    sizes.set(answer, (sizes.get(answer) ?? 0) + 1);
+    most = Math.max(most, sizes.get(answer)!);
+  }
+  const winners = votes.filter(({ answer }) => sizes.get(answer) === most);
+  return most === 0 ? 0 : meanOf(winners, ({ value }) => value);
 }
 
 /** majority@k of one task. Its merged votes are split into groups of k, and each group's majority is one sample. */

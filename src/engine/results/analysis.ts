@@ -50,7 +50,9 @@ async function majorityOf(
     for (const samples of (await votesByTask(store, run, page)).values()) {
       hasAnswers ||= samples.some(({ answer }) => answer !== null);
       hasCredit ||= samples.some(({ value }) => value > 0);
-      const votes = mergeVotes(samples, equivalent);
+      // Where all samples have one value it does not matter which answer wins, and comparing answers is slow.
+      const isSettled = samples.every(({ value }) => value === samples[0]!.value);
+      const votes = isSettled ? samples : mergeVotes(samples, equivalent);
       for (const { k, ballots } of curve) ballots.push(majorityBallots(votes, k));
     }
   }
