@@ -1,5 +1,5 @@
 // A GRPO step here and in TRL's GRPOTrainer, in turns, on one model, tasks and batch:
-//   npm run bench:step-speed -- --trl PYTHON [--steps 4] [--groups 8] [--max-tokens 16] [--full-weights]
+//   npm run bench:step-speed -- --trl PYTHON [--steps 3] [--groups 8] [--max-tokens 16] [--full-weights]
 // A step is sampling, rewards and the update. Ours also writes a checkpoint and loads it into the sampler.
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
@@ -19,7 +19,7 @@ import { Home, record } from './support/rig.ts';
 const { values } = parseArgs({
   options: {
     trl: { type: 'string' },
-    steps: { type: 'string', default: '4' },
+    steps: { type: 'string', default: '3' },
     groups: { type: 'string', default: '8' },
     'max-tokens': { type: 'string', default: '16' },
     'full-weights': { type: 'boolean' },

@@ -87,6 +87,8 @@ def _is_causal(config: PreTrainedConfig) -> bool:
 def load_network(source: ModelSource, dtype: torch.dtype) -> PreTrainedModel:
     """On the CPU, and without the source's adapter."""
     transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    # On an H100, cuDNN's attention builds and keeps a graph for each shape, and nearly every pass here has a new one.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     result: Any = AutoModelForCausalLM.from_pretrained(
         source.location, config=load_config(source), dtype=dtype, output_loading_info=True, **hub_options(source)
     )
