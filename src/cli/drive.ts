@@ -76,7 +76,7 @@ async function report(
     incomplete: command('retry', runId),
     cancelled: command('resume', runId),
     failed: command('doctor'),
-    completed: command('report', runId),
+    completed: command('view', runId),
   };
   advice(`Next: ${next[status]}`);
 }

@@ -1,5 +1,5 @@
 // Where a home's viewer is. Links to it outlive any process, so the address is known before the viewer has ever run.
-import { hash } from 'node:crypto';
+import { hash, randomInt } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BadInput } from './errors.ts';
@@ -21,6 +21,8 @@ export function viewerPort(home: string): number {
   if (isPort(saved)) return saved;
   return PORTS.first + (hash('sha256', home, 'buffer').readUInt32BE() % PORTS.count);
 }
+
+export const anotherViewerPort = (): number => PORTS.first + randomInt(PORTS.count);
 
 /** The origin in a variable such as `AGENT0_VIEWER_URL`, if it is set. */
 export function originIn(env: ProcessEnv, variable: string): string | undefined {

@@ -35,6 +35,8 @@ async function drainPredecessor(predecessor: SupervisorState): Promise<boolean> 
 export async function takeOver(home: string, pid: number): Promise<Startup | undefined> {
   const predecessor = readState(home);
   if (predecessor?.pid !== pid) return undefined;
+  // `agent0 down` came while this process was loading, and the predecessor may no longer be there to say so.
+  if (predecessor.draining && !predecessor.draining.forUpgrade) return undefined;
   const servesSince = predecessor.stays ? 0 : (predecessor.servesSince ?? startTimeOf(pid));
   if (!(await drainPredecessor(predecessor))) return undefined;
   // Try often, or a waiting command may first start a supervisor with its own variables.

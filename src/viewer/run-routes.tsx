@@ -54,7 +54,7 @@ export function runRoutes(installation: Installation, startsWorkers: boolean): H
     const run = await runOf(context);
     const summary = await asSeenNow(installation, run, (await summaries.fresh(run)).summary);
     const panel = <Live name="run" props={{ run: await progress.of(run) }} />;
-    const viewed = { ...installation, run, summary };
+    const viewed = { ...installation, run, summary: { ...summary, reason: null } }; // the panel has the reason
     const page = await jobOf(run).views.page(viewed, { medium: 'viewer', query: queryOf(context) });
     const frame = { title: run.id, tab: 'Runs', temporalUrl: temporalLinks(installation)?.runs } as const;
     return context.html(renderFrame(frame, <PageBody page={page}>{panel}</PageBody>));

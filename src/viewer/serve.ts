@@ -7,7 +7,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BadInput, messageOf } from '../core/errors.ts';
 import { log } from '../core/logs.ts';
 import { createHome, type ProcessEnv } from '../core/process-env.ts';
-import { type Listening, viewerListening, viewerPortFile, viewerUrl } from '../core/viewer-address.ts';
+import {
+  anotherViewerPort,
+  type Listening,
+  viewerListening,
+  viewerPortFile,
+  viewerUrl,
+} from '../core/viewer-address.ts';
 import { storeOf } from '../runtime/expectations.ts';
 import { createOwnersServer, LOOPBACK, refuseBrowser } from '../runtime/loopback-users.ts';
 import { takeLock } from '../runtime/supervisor-state.ts';
@@ -46,7 +52,8 @@ async function listen(server: SocketServer, { host, port, isChosen }: Listening)
       return (server.address() as AddressInfo).port;
     } catch (error) {
       if (Date.now() < deadline) continue;
-      if (!isChosen) return listen(server, { host, port: 0, isChosen: true });
+      if (!isChosen && (error as NodeJS.ErrnoException).code === 'EADDRINUSE')
+        return listen(server, { host, port: anotherViewerPort(), isChosen });
       throw new BadInput(
         `The viewer cannot listen at ${host}:${port} (${messageOf(error)}). Set AGENT0_VIEWER_LISTEN to a free port.`,
       );

@@ -1,5 +1,5 @@
 // Open pages ask every second or two, but a summary reads every score. So a summary is kept, for longer the more it cost.
-import { isParentRun } from '../core/jobs.ts';
+import { isMatrix, isParentRun } from '../core/jobs.ts';
 import type { RunSummary } from '../core/types/results.ts';
 import { costSoFar, episodeCount } from '../engine/settings/settings.ts';
 import { summarizeRun } from '../jobs/list.ts';
@@ -34,10 +34,12 @@ function stateOf({ createdAt, status, askedAt, endedAt, revision, gate, saved, c
   ]);
 }
 
-async function childrenOf(store: Store, run: Run): Promise<Known['children']> {
+async function childrenOf(store: Store, run: Run, summary: RunSummary): Promise<Known['children']> {
+  // A paused matrix's cells are stored as cancelled, and its summary says what they really are.
+  const cells = new Map(isMatrix(summary) ? summary.cells.map(({ runId, status }) => [runId, status]) : []);
   const children = isParentRun(run) ? await store.runs.childrenOf(run.id) : [];
   const newest = children.slice(-CHILDREN_SHOWN).map(({ id, status, saved, settings }) => {
-    return { id, status, saved, total: episodeCount(settings) };
+    return { id, status: cells.get(id) ?? status, saved, total: episodeCount(settings) };
   });
   return { count: children.length, newest: newest.toReversed() };
 }
@@ -54,7 +56,8 @@ export class Summaries {
     // Processor time, because a busy machine's delays say nothing of the cost. PostgreSQL's share shows only as time.
     const [started, before] = [Date.now(), process.cpuUsage()];
     const read = async (): Promise<Known> => {
-      const known = { summary: await summarizeRun(this.store, run), children: await childrenOf(this.store, run) };
+      const summary = await summarizeRun(this.store, run);
+      const known = { summary, children: await childrenOf(this.store, run, summary) };
       const costMs = Math.max(process.cpuUsage(before).user / 1000, (Date.now() - started) / 4);
       entry.until = Date.now() + Math.max(costMs * LIFE_FACTOR, run.status === 'running' ? 0 : STILL_LIFE_MS);
       return known;

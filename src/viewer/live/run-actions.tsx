@@ -19,6 +19,7 @@ export function ActionForm(props: Acting & { name: ActionName; children: Compone
   const path = livePaths.action(props.run.id, props.name);
   const submit = (event: TargetedSubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
+    if (event.submitter?.ariaDisabled === 'true') return;
     const fields = [...new FormData(event.currentTarget)] as [string, string][];
     props.send(path, new URLSearchParams(fields));
     event.currentTarget.closest<HTMLElement>('[popover]')?.hidePopover();
