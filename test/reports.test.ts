@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
 import { formatLiveFrame } from '../src/reports/live.ts';
+import { unpack } from '../src/reports/pages/samples/packed.ts';
 import { samplesThatFit } from '../src/reports/report-samples.ts';
 import { openStore } from '../src/store/store.ts';
 import { freshInstallation } from './support/installation.ts';
@@ -94,6 +95,21 @@ describe('agent0 report', () => {
     expect(samples.filter(({ benchmark }) => benchmark === 'small')).toHaveLength(3);
     expect(omissions).toEqual([expect.stringContaining(`doubling has only a random ${samples.length - 3}`)]);
     expect(samples[0]!.response).toMatch(/^start [^]*4810 characters left out[^]* end$/);
+  });
+
+  it('holds a long prompt once, and gives each sample its own back', async () => {
+    const agent0 = freshInstallation();
+    const system = 'Think first. '.repeat(500);
+    const template = '{question} Again: {question}';
+    await storeRun(agent0.home, 'a', [{ tasks: doublings(50), reply: allRight, system, template }]);
+    const store = await openStore({ AGENT0_HOME: agent0.home });
+    const { packed } = await samplesThatFit(store, await store.runs.get('a'));
+    await store.close();
+    expect(packed.templates).toHaveLength(1);
+    expect(unpack(packed.samples[7]!, packed.templates).prompt).toEqual([
+      { role: 'system', content: system },
+      { role: 'user', content: 'Double 7. Again: Double 7.' },
+    ]);
   });
 
   it('reports a run that has no reply yet', async () => {
