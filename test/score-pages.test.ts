@@ -17,7 +17,13 @@ it("scores every reply when a page ends among a task's repeats", async () => {
   const env = { AGENT0_HOME: join(folder, 'home') };
   const store = await openStore(env);
   onTestFinished(() => store.close());
-  const run = await registerRun(evaluate, store, 'run', { dataset: join(folder, 'tasks.jsonl'), model: 'mock' }, env);
+  const run = await registerRun(
+    evaluate,
+    store,
+    'run',
+    { dataset: join(folder, 'tasks.jsonl'), model: 'mock', repeats: 250 },
+    env,
+  );
   const reply = { ...declinedReply('refused', ''), outcome: 'answered' as const, content: 'ANSWER: 0' };
   const charge = { runId: 'run', usage: reply.usage, costUsd: null, reservation: undefined };
   const save = (index: number) => {

@@ -6,10 +6,13 @@ import type { ToolResult, Turn } from '../core/types/turn.ts';
 import { inRange, Repository, type TaskRange } from './repository.ts';
 import type { Run } from './runs.ts';
 import { HAS_NO_REPLY, KINDS, sampleScores } from './scores.ts';
-import { holding } from './text-match.ts';
+import { holding, isSqlite } from './text-match.ts';
 
 const STEP_MS = 25;
 const MOST_TASKS_A_STEP = 5000;
+
+/** PostgreSQL gives each connection one core. This many leave half of the pool to other requests. */
+const POSTGRES_CONNECTIONS = 3;
 
 /** With no repeat, it stands for all of the task's samples. */
 interface Found {
@@ -20,10 +23,10 @@ interface Found {
 type Finder = (range: TaskRange) => Promise<Found[]>;
 
 /** Ranges that grow or shrink until the work on each takes about `STEP_MS`. Other requests get a turn between them. */
-async function* shortSteps(benchmark: string, tasks: number): AsyncGenerator<TaskRange> {
-  for (let [firstTask, step] = [0, 4]; firstTask < tasks;) {
+async function* shortSteps(benchmark: string, first: number, end: number): AsyncGenerator<TaskRange> {
+  for (let [firstTask, step] = [first, 4]; firstTask < end;) {
     const started = performance.now();
-    yield { benchmark, firstTask, taskCount: Math.min(step, tasks - firstTask) };
+    yield { benchmark, firstTask, taskCount: Math.min(step, end - firstTask) };
     const fitting = Math.ceil((step * STEP_MS) / (performance.now() - started));
     [firstTask, step] = [firstTask + step, Math.min(fitting, 4 * step, MOST_TASKS_A_STEP)];
     await yieldToOthers();
@@ -58,8 +61,8 @@ export class Search extends Repository {
             or (kind = ${sql.lit(KINDS.errored)} and ${holds('reason')}))`),
       this.turnFinder(run, text),
     ];
-    for (const find of finders) {
-      for await (const range of shortSteps(name, tasks)) {
+    async function scan(find: Finder, first: number, end: number): Promise<void> {
+      for await (const range of shortSteps(name, first, end)) {
         signal?.throwIfAborted();
         for (const { task, repeat } of await find(range)) {
           if (repeat === undefined) found.fill(1, task * repeats, (task + 1) * repeats);
@@ -67,6 +70,10 @@ export class Search extends Repository {
         }
       }
     }
+    const parts = isSqlite(this.db) ? 1 : POSTGRES_CONNECTIONS;
+    const startOf = (part: number): number => Math.floor((tasks * part) / parts);
+    for (const find of finders)
+      await Promise.all(Array.from({ length: parts }, (_, part) => scan(find, startOf(part), startOf(part + 1))));
     return found;
   }
 

@@ -20,15 +20,16 @@ export function addTextMatch(database: DatabaseSync): void {
   });
 }
 
+export const isSqlite = (db: Database): boolean => db.getExecutor().adapter instanceof SqliteAdapter;
+
 /** Gives the condition that any of some columns holds the text. */
 export function holding(db: Database, text: string): (...columns: string[]) => RawBuilder<boolean> {
   const characters = Array.from(text.toWellFormed());
-  const isSqlite = db.getExecutor().adapter instanceof SqliteAdapter;
   // As JSON, because a function's argument would end at a NUL.
-  const pattern = isSqlite ? JSON.stringify(text) : postgresPattern(characters);
+  const pattern = isSqlite(db) ? JSON.stringify(text) : postgresPattern(characters);
   const holds = (column: RawBuilder<unknown>): RawBuilder<unknown> =>
     sql`octet_length(${column}) >= ${characters.length} and
-      ${isSqlite ? sql`holds_text(cast(${column} as blob), ${pattern})` : sql`${column} ~ ${pattern}`}`;
+      ${isSqlite(db) ? sql`holds_text(cast(${column} as blob), ${pattern})` : sql`${column} ~ ${pattern}`}`;
   return (...columns) =>
     sql`(${sql.join(
       columns.map((column) => holds(sql.ref(column))),
