@@ -97,7 +97,7 @@ function Candidate(props: Props & { verdict: keyof typeof TONES }): JSX.Element 
       <summary>
         <b>Iteration {iteration}</b> <Badge tone={TONES[verdict]}>{verdict}</Badge>{' '}
         {score !== null && <b>{score.toFixed(1)}%</b>}{' '}
-        {score !== null && before !== null && <span class="muted">{signed(score - before)} on its parent</span>}
+        {score !== null && before !== null && <span class="muted figure">{signed(score - before)} on its parent</span>}
         {hypothesis && <span class="lines">{<Verbatim text={hypothesis} />}</span>}
         {rejection && <span class="lines reason">{<Verbatim text={rejection.reason} />}</span>}
       </summary>

@@ -48,7 +48,7 @@ export function CandidateCostPlot({ candidates }: { candidates: CandidateResult[
   }));
   const marks = [
     Plot.dot(points, { x: 'tokens', y: 'score', fill: 'colour', r: 4 }),
-    Plot.text(labels, { x: 'tokens', y: 'score', text: 'text', dy: -11 }),
+    Plot.text(labels, { x: 'tokens', y: 'score', text: 'text', textAnchor: 'end', dx: 4, dy: -11 }),
   ];
   const tokens = amountAxis(points.map((point) => point.tokens));
   const x = { ...tokens, grid: false, label: 'tokens for a task', labelAnchor: 'center' } as const;

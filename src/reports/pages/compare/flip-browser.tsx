@@ -3,6 +3,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import { formatCount } from '../../format-count.ts';
 import { Notice } from '../layout.tsx';
 import { RawText, RawTextSwitch } from '../passage.tsx';
+import { SearchBox } from '../samples/filters.tsx';
 import { useLoaded } from '../use-loaded.ts';
 import { urlWith, useQuery } from '../use-query.ts';
 import { FlipCard } from './flip-card.tsx';
@@ -147,14 +148,7 @@ export function FlipBrowser({ origin, choices, usual }: FlipBrowserProps): JSX.E
       {choices.length > 2 && <RunChoice choices={choices} pair={pair} onChange={filter} />}
       <div class="controls" role="search">
         {page && <Directions page={page} shown={shown} params={params} onChange={filter} />}
-        <input
-          id="search"
-          type="search"
-          aria-label="Search"
-          placeholder="Search questions, replies, answers and ids"
-          value={params.search ?? ''}
-          onInput={({ currentTarget }) => filter({ search: currentTarget.value })}
-        />
+        <SearchBox params={params} onChange={filter} />
         <RawText value={Boolean(params.raw)}>
           <RawTextSwitch onChange={(isRaw) => change({ raw: isRaw ? '1' : '' })} />
         </RawText>

@@ -41,18 +41,24 @@ function Facet({
   );
 }
 
+export function SearchBox({ params, onChange }: Props): JSX.Element {
+  return (
+    <input
+      id="search"
+      type="search"
+      aria-label="Search"
+      placeholder="Search questions, replies, answers and ids"
+      value={params.search ?? ''}
+      onInput={({ currentTarget }) => onChange({ search: currentTarget.value })}
+    />
+  );
+}
+
 export function Filters({ facets, ...props }: Props & { facets: Facets }): JSX.Element {
   const { params, onChange } = props;
   return (
     <div class="controls" role="search">
-      <input
-        id="search"
-        type="search"
-        aria-label="Search"
-        placeholder="Search questions, replies, answers and ids"
-        value={params.search ?? ''}
-        onInput={({ currentTarget }) => onChange({ search: currentTarget.value })}
-      />
+      <SearchBox params={params} onChange={onChange} />
       <input
         id="task"
         type="text"
