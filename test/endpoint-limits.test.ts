@@ -36,8 +36,8 @@ describe('rate limits', () => {
     const shardHistory = async () =>
       (await agent0.run('temporal', 'workflow', 'show', '-w', 'daily/tasks/shard-000')).stdout;
     await expect.poll(shardHistory).toContain('TimerStarted');
-    const progress = await agent0.run('temporal', 'workflow', 'query', '-w', 'daily', '--name', 'progress');
-    expect(progress.stdout).toContain('daily quota');
+    const progress = () => agent0.run('temporal', 'workflow', 'query', '-w', 'daily', '--name', 'progress');
+    await expect.poll(async () => (await progress()).stdout).toContain('daily quota');
     expect(endpoint.taskCalls()).toHaveLength(1); // so no other layer retried either
 
     endpoint.script = () => {};

@@ -70,6 +70,7 @@ it('answers a command that is waiting when the workflow continues as new', { tag
     (await handle.fetchHistory()).events!.filter((event) => event.workflowExecutionUpdateAcceptedEventAttributes);
   await expect.poll(updates).toHaveLength(2); // the start, and the pause
   for (let signals = 0; signals < 70; signals++) await handle.signal('pause');
+  await expect.poll(async () => (await agent0.status('held')).waitingFor).toContain('calls in flight');
   release();
   expect((await pause.done).json.status).toBe('paused');
   expect((await handle.describe()).runId).not.toBe(firstExecution);

@@ -12,9 +12,10 @@ it('waits on timers that add nothing to the run, and says what a pause leaves at
   const endpoint = await startBatchEndpoint();
   hold(endpoint);
   await agent0.evaluate(endpoint, 20, ...BATCH, '--run-id', 'paused', '--detach');
-  const history = async (id: string) => (await agent0.run('temporal', 'workflow', 'show', '-w', id)).stdout;
+  const history = async (id: string) =>
+    (await agent0.run('temporal', 'workflow', 'show', '-w', id, '--detailed')).stdout;
   await expect.poll(() => endpoint.count('retrieve')).toBeGreaterThan(2);
-  expect((await history('paused')).match(/WorkflowExecutionSignaled/g)?.length).toBeLessThan(3);
+  expect((await history('paused')).match(/signalName: shardUpdate/g)?.length).toBeLessThan(3);
   expect((await history('paused/tasks/shard-000')).match(/TimerFired/g)?.length).toBeGreaterThan(2);
   expect((await agent0.run('pause', 'paused')).stdout).toMatch(/still at the provider, and can cost up to \$0.41/);
   expect((await agent0.run('resume', 'paused', '--no-batch')).stderr).toContain('Cancel it first');

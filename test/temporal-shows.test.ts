@@ -64,6 +64,16 @@ it('I3: fails the firing of a regressed or incomplete night, alerts once for eac
     await expect.poll(() => agent0.storedStatus(runId)).toBe('paused');
     await agent0.run('resume', runId, '--deadline', '1ms', '--detach');
   });
+  const cancelled = await fire(async (runId) => {
+    await expect.poll(() => agent0.storedStatus(runId)).toBe('paused');
+    await temporal.handle((await temporal.handle(runId).describe()).parentExecution!.workflowId!).cancel();
+  });
+  expect([cancelled.status, agent0.storedStatus(cancelled.runId)]).toEqual(['CANCELLED', 'cancelled']);
+  const terminated = await fire(async (runId) => {
+    await expect.poll(() => agent0.storedStatus(runId)).toBe('paused');
+    await temporal.handle(runId).terminate();
+  });
+  expect(terminated).toMatchObject({ status: 'FAILED', words: expect.stringContaining('was terminated') });
   endpoint.script = () => {};
   const last = await fire();
 
