@@ -92,9 +92,9 @@ describe.skipIf(!python)('training in an environment (needs `npm run test:python
 
   it('shows a held-out score as partial if the scorer fails on one of its tasks', async () => {
     const rows = ROWS.map((row, index) => ({ ...row, breaks: shuffledRanks(ROWS.length)[index] === 0 }));
-    const scorer = 'export const score = (task, output) => (task.breaks ? null : output.includes("1"));';
+    const scorer = 'export const score = (task, output) => (task.breaks ? null : output === "Done");';
     const flags = ['--dataset', agent0.writeJsonl('plain.jsonl', rows), '--scorer', agent0.write('one.js', scorer)];
-    expect(await train('partial', ...flags, '--stop', '```output')).toMatchObject({
+    expect(await train('partial', ...flags, '--agent', 'python', '--reward', 'random')).toMatchObject({
       status: 'incomplete',
       baseline: { score: expect.any(Number), errored: 50 },
       final: { score: expect.any(Number), errored: 50, checkpoint: expect.any(String) },
