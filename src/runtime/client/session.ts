@@ -6,7 +6,7 @@ import { command } from '../../reports/terminal.ts';
 import type { Run } from '../../store/runs.ts';
 import { endpointsOf } from '../expectations.ts';
 import { attach, type Attachment, type AttachOptions, OtherSettings } from '../supervisor-client.ts';
-import { readState, supervisorIsAlive } from '../supervisor-state.ts';
+import { liveState } from '../supervisor-state.ts';
 import type { Installation } from './installation.ts';
 
 /** A command's connection to Temporal, and to the supervisor whose worker serves it. */
@@ -78,6 +78,7 @@ export async function withSession<Result>(
 /** For commands that only read: Temporal if it is there already, and nothing started if it is not. */
 export async function connectIfRunning({ env, home }: Pick<Installation, 'env' | 'home'>): Promise<Client | undefined> {
   if (usesOwnCluster(env)) return connectClient(await clusterTarget(env));
-  const address = supervisorIsAlive(home) && readState(home)?.address;
-  return address ? connectClient(embeddedTarget(address)) : undefined;
+  const { address, draining } = liveState(home) ?? {};
+  // Nothing keeps an idle supervisor up for a reader, so its server may stop, or still be starting, at this moment.
+  return address && !draining ? connectClient(embeddedTarget(address)).catch(() => undefined) : undefined;
 }
