@@ -224,7 +224,18 @@ describe.skipIf(!hasBrowser)('the viewer', () => {
     await panelOf(page).getByText('Child runs (2)').click();
     await panelOf(page).getByRole('link', { name: 'cell-2' }).click();
     await page.getByText('10 of 20 right').first().waitFor();
-    await page.getByRole('link', { name: 'Parent run' }).waitFor();
+    await page.getByRole('link', { name: 'Parent run' }).click();
+
+    // The list and the open page both follow a cell that is rescored alone.
+    await page.locator('.ranking').waitFor();
+    const listedScore = async () => {
+      const listing = await page.request.get(new URL('/api/runs?search=both', page.url()).href);
+      return (await listing.json()).rows[0].scores[0].name;
+    };
+    expect(await listedScore()).toContain('50.0% to 80.0%');
+    expect((await agent0.run('rescore', 'both/cell-2', '--scorer', 'exact')).stderr).not.toContain('error');
+    expect(await listedScore()).toBe('2 cells, 1 ranked');
+    await page.getByRole('heading', { name: 'Not ranked' }).waitFor();
   });
 
   it("shows a hostile reply, model's name and run's id as text", async () => {

@@ -98,15 +98,15 @@ const pin: Action<{ run: string }> = async ({ store }, schedule, { run }) => {
   return [{ baseline: run }, `Runs of "${schedule.name}" are now compared with ${run}.`];
 };
 
-const trend: Action<{ output?: string }> = async ({ store, env }, schedule, options) => {
+const trend: Action<{ output?: string }> = async (installation, schedule, options) => {
   const { output = `${schedule.name}-trend.html` } = options;
-  const [{ trendOf }, { trendPage }, { renderFile }] = await Promise.all([
-    import('../engine/schedules/trend.ts'),
+  const [{ currentTrend }, { trendPage }, { renderFile }] = await Promise.all([
+    import('../runtime/client/trend.ts'),
     import('../reports/pages/schedules/trend-page.tsx'),
     import('../reports/pages/file.tsx'),
   ]);
-  const found = await trendOf(store, schedule);
-  await writeText(resolve(output), [renderFile(trendPage(schedule, found, viewerUrl(env)))]);
+  const found = await currentTrend(installation, schedule);
+  await writeText(resolve(output), [renderFile(trendPage(schedule, found, viewerUrl(installation.env)))]);
   return [{ file: output, runs: found.nights, baseline: found.baseline }, `Wrote ${output} (runs: ${found.runs}).`];
 };
 

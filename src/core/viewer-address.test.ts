@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { viewerListening, viewerPortFile, viewerUrl } from './viewer-address.ts';
-import { viewerPaths } from './viewer-paths.ts';
+import { idIn, viewerPaths } from './viewer-paths.ts';
 
 it('gives each home an address of its own, until its viewer has had another port', () => {
   const home = mkdtempSync(join(tmpdir(), 'agent0-home-'));
@@ -41,6 +41,11 @@ it.each([
   ['AGENT0_VIEWER_LISTEN', '0.0.0.0'],
   ['AGENT0_VIEWER_LISTEN', '65536'],
 ])('refuses %s=%s', (name, value) => expect(() => viewerUrl({ [name]: value })).toThrow(`${name} must be`));
+
+it.each(['.', '..', '...', '~', '~.', '~~..', '~a', '%2E', 'a/../b', 'a b%é'])('has a path for the run %s', (id) => {
+  const [, folder, segment, ...more] = new URL(viewerPaths.run(id), 'http://localhost').pathname.split('/');
+  expect([folder, idIn(decodeURIComponent(segment!)), more]).toEqual(['runs', id, []]);
+});
 
 it('writes any id as one segment that Markdown leaves whole', () => {
   expect(viewerPaths.run('a/b (c)?#%', { task: 'x&y', page: undefined })).toBe(

@@ -11,6 +11,12 @@ function encode(text: string): string {
   );
 }
 
+/** A browser reads the segments `.` and `..` as folders, however they are encoded. So such an id gains a leading `~`. */
+const segmentOf = (id: string): string => encode(id.replace(/^(?=~*\.\.?$)/, '~'));
+
+/** The id that a decoded segment of a path stands for. */
+export const idIn = (segment: string): string => segment.replace(/^~(?=~*\.\.?$)/, '');
+
 export function withQuery(path: string, query: Query = {}): string {
   const pairs = Object.entries(query).flatMap(([name, value = '']) =>
     [value].flat().flatMap((each) => (each === '' ? [] : `${encode(name)}=${encode(String(each))}`)),
@@ -20,9 +26,9 @@ export function withQuery(path: string, query: Query = {}): string {
 
 export const viewerPaths = {
   runs: (query?: Query): string => withQuery('/', query),
-  run: (id: string, query?: Query): string => withQuery(`/runs/${encode(id)}`, query),
+  run: (id: string, query?: Query): string => withQuery(`/runs/${segmentOf(id)}`, query),
   /** The baseline comes first. */
   compare: (ids: readonly string[], query?: Query): string => withQuery('/compare', { run: ids, ...query }),
   schedules: (): string => '/schedules',
-  schedule: (name: string, query?: Query): string => withQuery(`/schedules/${encode(name)}`, query),
+  schedule: (name: string, query?: Query): string => withQuery(`/schedules/${segmentOf(name)}`, query),
 };

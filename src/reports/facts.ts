@@ -1,6 +1,6 @@
 import type { Sampling } from '../core/sampling.ts';
 import { joinWords } from '../core/setting.ts';
-import type { RunSummary } from '../core/types/results.ts';
+import type { AverageResult, RunSummary } from '../core/types/results.ts';
 import type { Manifest } from '../engine/runs/manifest.ts';
 import { costLabel, type Labelled } from '../models/mock/label.ts';
 import { formatUsd } from '../models/prices.ts';
@@ -15,6 +15,27 @@ export function describeSpending(
   run: Labelled,
 ): string {
   return `${formatUsd(costUsd)}${costLabel(run)}${unconfirmedUsd > 0 ? ` and up to ${formatUsd(unconfirmedUsd)} unconfirmed` : ''}`;
+}
+
+/** The results of which an average is the mean, also by way of earlier averages. */
+export function resultsUnder(
+  summary: Pick<RunSummary, 'results' | 'averages'>,
+  average: AverageResult,
+): RunSummary['results'] {
+  const earlier = summary.averages.slice(0, summary.averages.indexOf(average));
+  return [
+    ...summary.results.filter(({ benchmark }) => average.benchmarks.includes(benchmark)),
+    ...earlier.filter(({ name }) => average.benchmarks.includes(name)).flatMap((each) => resultsUnder(summary, each)),
+  ];
+}
+
+/** Why a score over these results does not stand for the whole of their benchmarks. */
+export function limitsOf(results: RunSummary['results']): ('subset' | 'partial')[] {
+  const limits = [
+    results.some(({ subset }) => subset) && 'subset',
+    results.some(({ missing }) => missing > 0) && 'partial',
+  ] as const;
+  return limits.filter((limit) => limit !== false);
 }
 
 /** What a reader must know before trusting a run's scores. */

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { isParentRun, MATRIX } from '../core/jobs.ts';
 import type { RunSummary } from '../core/types/results.ts';
 import type { PauseCause } from '../core/types/run.ts';
@@ -16,6 +17,13 @@ const RATE_WINDOW_MS = 60_000;
 const FAILED_SHARDS_SHOWN = 20;
 const NEEDS: Partial<Record<PauseCause, RunProgress['needs']>> = { budget: 'budget', 'model-changed': 'model-change' };
 
+function withNoneRunning({ count, newest }: RunProgress['children']): RunProgress['children'] {
+  return {
+    count,
+    newest: newest.map((child) => (child.status === 'running' ? { ...child, status: 'paused' } : child)),
+  };
+}
+
 /** Gives the live panel of a run's page what it shows. */
 export class Progress {
   private readings: (Reading & { runId: string; askedAt: number })[] = [];
@@ -31,7 +39,7 @@ export class Progress {
 
   async of(run: Run): Promise<RunProgress> {
     const { store } = this.installation;
-    const { summary, children } = await this.summaries.recent(run);
+    const { summary, children, state } = await this.summaries.recent(run);
     const row = await rowOf(this.installation, run, summary);
     const links = temporalLinks(this.installation);
     const shards = await store.shards.list(run.id, 'any');
@@ -42,7 +50,7 @@ export class Progress {
       reason: row.hasNoWorker ? this.actions.adviceWithNoWorker : row.reason,
       parent: run.parent,
       baseline: baseline && (await store.runs.find(baseline)) ? baseline : null,
-      version: [row.status, row.saved, summary.revision, run.endedAt].join(),
+      version: hash('sha256', JSON.stringify([state, row.status, row.saved, row.scores]), 'base64'),
       facts: await this.factsOf(run, row, summary),
       shards: row.status === 'completed' ? [] : shards.map(({ id, state }) => ({ id, state })),
       failedShards: isParentRun(run)
@@ -52,7 +60,7 @@ export class Progress {
             error: error ?? '',
             temporalUrl: links?.run(`${run.id}/${id}`),
           })),
-      children,
+      children: row.hasNoWorker ? withNoneRunning(children) : children,
       actions: actionsFor(run, row.status),
       retriesShards: !isParentRun(run) && run.parent === null,
       needs: (run.pauseCause && NEEDS[run.pauseCause]) ?? null,

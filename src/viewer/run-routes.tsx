@@ -2,7 +2,7 @@ import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { BadInput } from '../core/errors.ts';
-import { viewerPaths } from '../core/viewer-paths.ts';
+import { idIn, viewerPaths } from '../core/viewer-paths.ts';
 import { jobOf } from '../jobs/list.ts';
 import { answerList, answerSample } from '../reports/pages/samples/answers.ts';
 import { asSeenNow, type Installation, requireRun } from '../runtime/client/installation.ts';
@@ -35,11 +35,12 @@ export function runRoutes(installation: Installation, startsWorkers: boolean): H
   const summaries = new Summaries(store);
   const actions = new Actions(installation, startsWorkers);
   const progress = new Progress(installation, summaries, actions);
-  const runOf = ({ req }: Context): Promise<Run> => findRun(installation, req.param('id')!);
+  const runOf = ({ req }: Context): Promise<Run> => findRun(installation, idIn(req.param('id')!));
   const routes = new Hono();
 
   routes.get('/', async (context) => {
     const query = listQueryOf(queryOf(context));
+    if (query.parent) await findRun(installation, query.parent);
     const state = { ...query, pick: queryOf(context).getAll('pick') };
     const list = <Live name="runs" props={{ state, listing: await listRuns(installation, summaries, query) }} />;
     return context.html(

@@ -1,9 +1,9 @@
 import { isMatrix } from '../core/jobs.ts';
 import type { RunSummary, Scored } from '../core/types/results.ts';
-import { describeModel } from '../engine/results/phrases.ts';
+import { describeModel, describeScore } from '../engine/results/phrases.ts';
 import { asSeenWithNoWorker } from '../engine/runs/liveness.ts';
 import { jobOf } from '../jobs/list.ts';
-import { describeSpending } from '../reports/facts.ts';
+import { describeSpending, limitsOf, resultsUnder } from '../reports/facts.ts';
 import { describeRanked, notesOnScore } from '../reports/terminal.ts';
 import { type Installation, isUnderWay } from '../runtime/client/installation.ts';
 import type { Run } from '../store/runs.ts';
@@ -16,18 +16,17 @@ const intervalOf = ({ ci95 }: Scored): string[] => (ci95 ? [`${ci95[0].toFixed(1
 /** The widest average comes first. */
 function scoreLines(summary: RunSummary): ScoreLine[] {
   if (isMatrix(summary)) return [{ name: describeRanked(summary), figure: '', notes: [] }];
-  const isPartial = summary.results.some(({ missing }) => missing > 0);
   const averages = summary.averages.filter(({ score }) => score !== null).toReversed();
   return [
     ...averages.map((average) => ({
       name: average.name,
       figure: figureOf(average.score),
-      notes: [...intervalOf(average), ...(isPartial ? ['partial'] : [])],
+      notes: [...intervalOf(average), ...limitsOf(resultsUnder(summary, average))],
     })),
     ...summary.results.map((result) => ({
       name: result.benchmark,
       figure: figureOf(result.score),
-      notes: result.score === null ? [] : [...intervalOf(result), ...notesOnScore(result)],
+      notes: result.score === null ? [describeScore(result)] : [...intervalOf(result), ...notesOnScore(result)],
     })),
   ];
 }

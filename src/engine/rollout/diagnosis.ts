@@ -62,7 +62,7 @@ export function diagnoseOutcomes(samples: FirstSample[], of: number): Diagnosis 
     return {
       cause: `ended in the same crash of the harness (${excerpt(errorTypeIn(crashed[0]!.reason), 100)})`,
       count: crashed.length,
-      remedy: 'Mend the harness, and start a new run. `agent0 report` shows the traceback.',
+      remedy: 'Mend the harness, and start a new run. `agent0 view` shows the traceback.',
       redo: false,
     };
   }

@@ -100,7 +100,7 @@ async function requireWorkingSeed(store: Store, key: IterationKey): Promise<void
   const endings = await endingsIn(store, childId);
   if (endings.some(({ outcome }) => outcome !== 'crashed')) return;
   throw new BadInput(
-    `The seed harness crashed on all ${endings.length} validation episodes, so the search would measure nothing. \`agent0 report ${childId}\` shows the traceback. Fix the harness, and start a new search.`,
+    `The seed harness crashed on all ${endings.length} validation episodes, so the search would measure nothing. \`agent0 view ${childId}\` shows the traceback. Fix the harness, and start a new search.`,
   );
 }
 

@@ -3,6 +3,11 @@ import type { ScaleOptions } from '@observablehq/plot';
 
 const shortNumber = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 });
 
+const dollars = new Intl.NumberFormat('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 10 });
+
+/** With cents at least, so that $0.50 stands beside $1.00. */
+export const usdTick = (tick: number): string => `$${dollars.format(tick)}`;
+
 export function extent(values: number[]): [number, number] {
   const sorted = values.toSorted((one, other) => one - other);
   return [sorted[0]!, sorted.at(-1)!];

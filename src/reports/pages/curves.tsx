@@ -68,21 +68,37 @@ function TimeCard({ points }: { points: CurvePoint[] }): JSX.Element | null {
   );
 }
 
+const KL = 'KL to the reference';
+
+/** The trainer reports 0 when it has no reference, and a flat line would say that the model did not move. */
+function NoKlCard(): JSX.Element {
+  return (
+    <Card title={KL}>
+      <p class="muted">No step measured any. With a klWeight of 0 it is not measured at all.</p>
+    </Card>
+  );
+}
+
 const FIGURES: Record<string, (point: CurvePoint) => number | undefined> = {
   'Mean reward': ({ reward }) => reward,
   'Entropy, in nats a token': ({ entropy }) => entropy,
   'Tokens written in an episode': ({ length }) => length,
-  'KL to the reference': ({ kl }) => kl,
+  [KL]: ({ kl }) => kl,
   'Clipped tokens, in percent': ({ clippedShare }) => clippedShare && 100 * clippedShare,
   Loss: ({ loss }) => loss,
 };
 
 export function CurveCards({ points }: { points: CurvePoint[] }): JSX.Element {
+  const hasOnlyZeroKl = points.some(({ kl }) => kl === 0) && !points.some(({ kl }) => kl);
   return (
     <>
-      {Object.entries(FIGURES).map(([title, read]) => (
-        <StepCard title={title} values={points.map((point) => ({ ...point, value: read(point) }))} />
-      ))}
+      {Object.entries(FIGURES).map(([title, read]) =>
+        title === KL && hasOnlyZeroKl ? (
+          <NoKlCard />
+        ) : (
+          <StepCard title={title} values={points.map((point) => ({ ...point, value: read(point) }))} />
+        ),
+      )}
       <TimeCard points={points} />
     </>
   );

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 
 export interface Loaded<Value> {
-  /** The last that came, which stays while the next is on its way. */
+  /** The last that came. It stays while the next is on its way, but not once other inputs have failed to load. */
   value?: Value;
   problem?: string;
   isLoading: boolean;
@@ -46,7 +46,7 @@ export function useLoaded<Value>(
             (value) => ({ value, problem: undefined }),
             ({ message }: Error) => ({ problem: message }),
           );
-          if (!signal.aborted) setLast((before) => ({ ...before, ...outcome, key }));
+          if (!signal.aborted) setLast((before) => ({ ...(before.key === key && before), ...outcome, key }));
         }
         if (isLive) await pause(Math.max(SHORTEST_PAUSE_MS, PAUSE_RATIO * (performance.now() - began)));
       }

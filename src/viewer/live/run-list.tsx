@@ -22,7 +22,10 @@ interface Parts {
 const runs = (number: number): string => `${count(number)} ${number === 1 ? 'run' : 'runs'}`;
 
 function NoRuns(): JSX.Element {
-  const commands = ['agent0 eval --benchmark gsm8k --limit 20', 'agent0 eval --dataset tasks.jsonl --model mock'];
+  const commands = [
+    'agent0 eval --benchmark documents --limit 20 --model mock',
+    'agent0 eval --dataset tasks.csv --model my-model',
+  ];
   return (
     <Message title="No runs yet" commands={commands}>
       <p>

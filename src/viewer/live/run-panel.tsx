@@ -36,9 +36,12 @@ function Links({ run: { id, parent, schedule, baseline, temporalUrl } }: { run: 
 
 function Figures({ run }: { run: RunProgress }): JSX.Element {
   const scores = run.scores.filter(({ figure }) => figure);
+  const awaitsShard =
+    run.status === 'running' && run.shards.length > 0 && run.shards.every(({ state }) => state !== 'done');
   const figures = {
     Samples: <Saved {...run} />,
-    'Score so far': scores.length > 0 && <Scores scores={scores} most={SCORES_SHOWN} />,
+    [run.status === 'completed' ? 'Score now' : 'Score so far']:
+      scores.length > 0 ? <Scores scores={scores} most={SCORES_SHOWN} /> : awaitsShard && 'when a shard ends',
     ...Object.fromEntries(Object.entries(run.facts).map(([name, text]) => [name, <Verbatim text={text} />])),
     Shards: run.shards.length > 0 && <Shards shards={run.shards} />,
   };

@@ -13,8 +13,8 @@ async function replaceContent(): Promise<boolean> {
 }
 
 /**
- * The results under the live panel are as they were when the page opened. They are replaced when the run's status
- * changes, unless the reader has begun on them. While they are behind, this gives the function that replaces them.
+ * The results under the live panel are as they were when the page opened. They are replaced when the run starts, stops
+ * or is rescored, unless the reader has begun on them. While they are behind, this gives the function that replaces them.
  */
 export function usePageUpdate({ version, status }: RunProgress): (() => void) | undefined {
   const [shown, setShown] = useState({ version, status });
@@ -28,8 +28,9 @@ export function usePageUpdate({ version, status }: RunProgress): (() => void) | 
     for (const type of ['pointerdown', 'focusin', 'wheel']) addEventListener(type, notice, { passive: true });
   }, []);
   useEffect(() => {
-    if (status !== shown.status && !isBeingRead.current && scrollY === 0) update();
-  }, [status]);
+    const keepsRunning = status === 'running' && shown.status === 'running';
+    if (version !== shown.version && !keepsRunning && !isBeingRead.current && scrollY === 0) update();
+  }, [version]);
 
   return version === shown.version ? undefined : update;
 }

@@ -1,10 +1,9 @@
 import * as Plot from '@observablehq/plot';
 import type { JSX } from 'preact';
 import type { Ranking } from '../../../core/types/ranking.ts';
-import { formatUsd } from '../../../models/prices.ts';
 import { formatCount } from '../../format-count.ts';
 import { SAMPLES_PRICED } from '../../ranking.ts';
-import { extent, scoreAxis } from '../axes.ts';
+import { extent, scoreAxis, usdTick } from '../axes.ts';
 import { COLOURS } from '../plots.tsx';
 import { WideChart } from '../wide-chart.tsx';
 import { letterOf } from './run-name.tsx';
@@ -63,7 +62,7 @@ export function CostPlot({ ranking: { runs, costBasis } }: { ranking: Ranking })
       labelAnchor: 'center',
       inset: 12,
       ticks: width / 110,
-      tickFormat: inUsd ? formatUsd : formatCount,
+      tickFormat: inUsd ? usdTick : formatCount,
     },
     y: scoreAxis(bounds),
     marks: [

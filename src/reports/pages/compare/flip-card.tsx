@@ -52,7 +52,9 @@ function Side({ choice, attempt, other, images }: SideProps): JSX.Element {
           <a href={viewerPaths.run(choice.runId, paramsOf(transcript))}>Open in its run</a>
         </InViewer>
       </header>
-      {tries > 1 && <p class="muted">{`The ${isBetter ? 'best' : 'worst'} of ${tries} tries`}</p>}
+      {tries > 1 && (
+        <p class="muted">{`The ${isBetter ? 'best' : 'worst'} of ${tries} tries. The score above is their mean.`}</p>
+      )}
       {transcript.gold !== other.transcript.gold && <Gold gold={transcript.gold} />}
       {!havePromptInCommon(attempt, other) && (
         <Folded summary="Its prompt">

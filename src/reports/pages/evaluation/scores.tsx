@@ -1,10 +1,19 @@
 import type { JSX } from 'preact';
 import type { RunAnalysis, Scored } from '../../../core/types/results.ts';
 import { describeCounts, describeOtherScores, describeScope, describeScore } from '../../../engine/results/phrases.ts';
-import { Card, Cards } from '../layout.tsx';
+import { limitsOf, resultsUnder } from '../../facts.ts';
+import { Badge, Card, Cards } from '../layout.tsx';
 import { Verbatim } from '../verbatim.tsx';
 
-export function ScoreCard({ name, scored, lines }: { name: string; scored: Scored; lines: string[] }): JSX.Element {
+interface Props {
+  name: string;
+  scored: Scored;
+  lines: string[];
+  /** They stand beside the figure, so that it is never read without them. */
+  limits?: string[];
+}
+
+export function ScoreCard({ name, scored, lines, limits = [] }: Props): JSX.Element {
   const { score, ci95 } = scored;
   return (
     <Card title={name}>
@@ -14,6 +23,7 @@ export function ScoreCard({ name, scored, lines }: { name: string; scored: Score
         <>
           <p class="score">
             <b>{score.toFixed(1)}%</b>{' '}
+            {limits.map((limit) => [<Badge tone={limit === 'partial' ? 'caution' : 'neutral'}>{limit}</Badge>, ' '])}
             <span class="muted">
               95% interval {ci95[0].toFixed(1)} to {ci95[1].toFixed(1)}
             </span>
@@ -34,12 +44,18 @@ export function ScoreCards({ analysis: { results, averages } }: { analysis: RunA
   return (
     <Cards>
       {averages.map((average) => (
-        <ScoreCard name={average.name} scored={average} lines={[`the mean of ${average.benchmarks.join(', ')}`]} />
+        <ScoreCard
+          name={average.name}
+          scored={average}
+          limits={limitsOf(resultsUnder({ results, averages }, average))}
+          lines={[`the mean of ${average.benchmarks.join(', ')}`]}
+        />
       ))}
       {results.map((result) => (
         <ScoreCard
           name={`${result.benchmark}${result.judge ? ', with the judge' : ''}`}
           scored={result}
+          limits={limitsOf([result])}
           lines={[`${describeScope(result)}; ${describeCounts(result)}`, ...describeOtherScores(result)]}
         />
       ))}

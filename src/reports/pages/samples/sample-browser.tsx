@@ -111,7 +111,7 @@ export function SampleBrowser({ origin, facets, hasRepeats, isLive }: SampleBrow
                   onRaw={(isRaw) => change({ raw: isRaw ? '1' : '' })}
                 />
               ) : (
-                !problem && <p class="muted">{isBusy && !page ? 'Loading…' : absence}</p>
+                !problem && <p class="muted">{isBusy ? 'Loading…' : absence}</p>
               )}
             </Sought>
           </RawText>

@@ -4,7 +4,7 @@ import type { ListedSchedule } from '../../../engine/schedules/listing.ts';
 import { mockLabel } from '../../../models/mock/label.ts';
 import type { Run } from '../../../store/runs.ts';
 import { command } from '../../terminal.ts';
-import { Badge, Card } from '../layout.tsx';
+import { Badge, Card, Notice } from '../layout.tsx';
 import type { Page } from '../page.ts';
 import { StackedTable } from '../stacked-table.tsx';
 import { Verbatim } from '../verbatim.tsx';
@@ -57,8 +57,8 @@ function recentCell(listed: ListedSchedule): JSX.Element | false {
   );
 }
 
-function nextCell({ listing: { paused, nextRunAt, cron, timeZone } }: ListedSchedule): JSX.Element {
-  const next = nextRunAt ? formatMoment(nextRunAt) : <Badge tone="caution">needs {command('up')}</Badge>;
+function nextCell({ listing: { paused, nextRunAt, cron, timeZone } }: ListedSchedule, whyNone: string): JSX.Element {
+  const next = nextRunAt ? formatMoment(nextRunAt) : <Badge tone="caution">{whyNone}</Badge>;
   return (
     <>
       {paused ? <Badge>paused</Badge> : next}
@@ -67,8 +67,9 @@ function nextCell({ listing: { paused, nextRunAt, cron, timeZone } }: ListedSche
   );
 }
 
-export function schedulesPage(schedules: ListedSchedule[]): Page {
-  const content =
+/** `problem` says why Temporal could not be asked. */
+export function schedulesPage(schedules: ListedSchedule[], problem?: string): Page {
+  const list =
     schedules.length === 0 ? (
       <Card title="No schedules yet">
         <p>A schedule evaluates a model on a timetable, and tells you when it gets worse. To create one:</p>
@@ -83,11 +84,15 @@ export function schedulesPage(schedules: ListedSchedule[]): Page {
             ['Schedule', nameCell],
             ['Latest run', latestCell],
             ['Recent runs', recentCell],
-            ['Next run', nextCell],
+            ['Next run', (listed) => nextCell(listed, problem ? 'unknown' : `needs ${command('up')}`)],
             ['Baseline', ({ listing }) => listing.baseline],
           ]}
         />
       </Card>
     );
+  const content = [
+    problem && <Notice>{`Temporal does not answer, so this is what the store knows. ${problem}`}</Notice>,
+    list,
+  ];
   return { title: 'Schedules', byline: schedules.length > 0 ? ['Times on this page are UTC'] : [], content };
 }

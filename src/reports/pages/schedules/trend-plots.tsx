@@ -2,9 +2,8 @@ import * as Plot from '@observablehq/plot';
 import type { JSX } from 'preact';
 import type { Scored } from '../../../core/types/results.ts';
 import type { Night } from '../../../engine/schedules/trend.ts';
-import { formatUsd } from '../../../models/prices.ts';
 import { shortScore } from '../../tables.ts';
-import { amountAxis, marginFor, scoreAxis } from '../axes.ts';
+import { amountAxis, marginFor, scoreAxis, usdTick } from '../axes.ts';
 import { COLOURS } from '../plots.tsx';
 import { WideChart } from '../wide-chart.tsx';
 import { formatMoment } from './verdict.ts';
@@ -26,7 +25,7 @@ function isWorse({ gate }: Night, name: string): boolean {
 
 function costAxis(nights: Night[]): Plot.ScaleOptions {
   const costs = nights.map(({ usage }) => (usage.costUsd ?? 0) + usage.unconfirmedUsd);
-  return amountAxis(costs, formatUsd);
+  return amountAxis(costs, usdTick);
 }
 
 /** Runs are evenly spaced, so that one triggered by hand does not hide behind its neighbour. */
