@@ -226,16 +226,20 @@ describe.skipIf(!hasBrowser)('the viewer', () => {
     await page.getByText('10 of 20 right').first().waitFor();
     await page.getByRole('link', { name: 'Parent run' }).click();
 
-    // The list and the open page both follow a cell that is rescored alone.
+    // The list and the open page both follow a rescore, which changes only the cells.
     await page.locator('.ranking').waitFor();
     const listedScore = async () => {
       const listing = await page.request.get(new URL('/api/runs?search=both', page.url()).href);
       return (await listing.json()).rows[0].scores[0].name;
     };
     expect(await listedScore()).toContain('50.0% to 80.0%');
-    expect((await agent0.run('rescore', 'both/cell-2', '--scorer', 'exact')).stderr).not.toContain('error');
-    expect(await listedScore()).toBe('2 cells, 1 ranked');
-    await page.getByRole('heading', { name: 'Not ranked' }).waitFor();
+    await agent0.run('rescore', 'both', '--pattern', 'in no reply');
+    expect(await listedScore()).toContain(' 0.0% to 0.0%');
+    await page
+      .locator('.ranking')
+      .getByText(/^0\.0% /)
+      .first()
+      .waitFor();
   });
 
   it("shows a hostile reply, model's name and run's id as text", async () => {

@@ -23,7 +23,7 @@ export interface Known {
   state: string;
 }
 
-/** Any change of this ends a summary's life at once. A matrix's cell can be rescored alone, so its cells count too. */
+/** Any change of this ends a summary's life at once. Rescoring a matrix changes only its cells' rows, so they count too. */
 async function stateOf(store: Store, run: Run): Promise<string> {
   const isRunning = run.status === 'running';
   const cells = run.job === MATRIX && !isRunning ? await store.runs.childrenOf(run.id) : [];
