@@ -38,6 +38,8 @@ describe.skipIf(!hasBrowser)('the viewer', () => {
         cards.map((card) => [...card.querySelectorAll('h3, .badge')].map((each) => each.textContent).join()),
       );
     expect(badges).toEqual(['clean', 'inner,partial', 'outer,subset,partial', 'whole', 'few,subset', 'holed,partial']);
+    const { stdout } = await agent0.run('status', '..');
+    expect(stdout.match(/^\w+(?=: .*, partial$)/gm)).toEqual(['holed', 'inner', 'outer']);
     expect((await page.request.get(`${viewer.origin}/?parent=nobody`)).status()).toBe(404);
 
     await viewer.stop();

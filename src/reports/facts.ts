@@ -38,6 +38,11 @@ export function limitsOf(results: RunSummary['results']): ('subset' | 'partial')
   return limits.filter((limit) => limit !== false);
 }
 
+/** What follows an average in a line of text. */
+export function partialMark(summary: RunSummary, average: AverageResult): string {
+  return average.score !== null && limitsOf(resultsUnder(summary, average)).includes('partial') ? ', partial' : '';
+}
+
 /** What a reader must know before trusting a run's scores. */
 export function cautionsOf({ status, reason, progress, results, warnings }: RunSummary): string[] {
   const unfinished = `This run is ${status}, with ${progress.saved} of ${progress.total} samples saved, so its scores are partial. ${reason ?? ''}`;

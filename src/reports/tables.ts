@@ -15,6 +15,7 @@ import {
   NOTHING_TO_SCORE,
   otherScoresOf,
 } from '../engine/results/phrases.ts';
+import { partialMark } from './facts.ts';
 import { labelTablesOf } from './label-tables.ts';
 
 /** Plain text, which each format escapes in its own way. */
@@ -47,7 +48,8 @@ export function shortResult(result: Scored & Pick<BenchmarkResult, 'scorer'>): s
   return `${shortScore(result)}${result.scorer === 'judge' && result.score !== null ? ' with the judge' : ''}`;
 }
 
-export function scoreTable({ results, averages }: RunSummary): TextTable {
+export function scoreTable(summary: RunSummary): TextTable {
+  const { results, averages } = summary;
   const rows = results.flatMap((result) => {
     const { benchmark, metric, tool } = result;
     return [
@@ -64,7 +66,7 @@ export function scoreTable({ results, averages }: RunSummary): TextTable {
   });
   const means = averages.map((average) => [
     average.name,
-    shortScore(average),
+    shortScore(average) + partialMark(summary, average),
     `the mean of ${average.benchmarks.join(', ')}`,
   ]);
   return { title: 'Scores', head: ['Benchmark', 'Score (95% interval)', 'Of what'], rows: [...rows, ...means] };

@@ -12,7 +12,7 @@ import {
   describeScore,
 } from '../engine/results/phrases.ts';
 import { formatUsd } from '../models/prices.ts';
-import { describeSpending } from './facts.ts';
+import { describeSpending, partialMark } from './facts.ts';
 import { describeGate } from './gate-phrases.ts';
 import { labelTablesOf } from './label-tables.ts';
 import { detailTables, type TextTable } from './tables.ts';
@@ -89,7 +89,7 @@ export function formatSummary(summary: RunSummary, tablesOf = labelTablesOf): st
     ]),
     ...summary.averages.flatMap((average) => [
       '',
-      `${average.name}: ${describeScore(average)}`,
+      `${average.name}: ${describeScore(average)}${partialMark(summary, average)}`,
       `  the mean of ${average.benchmarks.join(', ')}`,
     ]),
     ...(summary.gate ? ['', describeGate(summary.gate)] : []),

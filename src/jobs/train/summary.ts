@@ -48,7 +48,7 @@ function warningsOf(summary: Omit<TrainingSummary, 'warnings'>, history: History
   const remedy =
     reward === 'votes'
       ? 'Raise groupSize, or widen method.band'
-      : 'Raise groupSize, or use tasks that the model sometimes gets right';
+      : 'Raise groupSize, or use tasks that the model gets right only sometimes';
   return [
     errored > 0 &&
       `${errored} samples errored, and had no reward. Export a step's rollouts with --only errored to see why.`,
