@@ -18,6 +18,7 @@ it(
     const { endpoint, release } = await withCallsInFlight(agent0, 3);
     const pause = update(agent0, 'pause');
     await expect.poll(() => acceptedUpdates(agent0)).toBe(2); // the start was the first
+    await expect.poll(async () => (await agent0.status('held')).waitingFor).toContain('calls in flight');
     expect([pause.child.exitCode, agent0.storedStatus('held')]).toEqual([null, 'running']);
     release();
     expect([(await pause.done).code, agent0.storedStatus('held')]).toEqual([0, 'paused']);
