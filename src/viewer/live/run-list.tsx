@@ -1,12 +1,13 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { viewerPaths } from '../../core/viewer-paths.ts';
+import { formatCount } from '../../reports/format-count.ts';
 import { Notice } from '../../reports/pages/layout.tsx';
 import { Verbatim } from '../../reports/pages/verbatim.tsx';
 import { Message } from './message.tsx';
 import { livePaths } from './paths.ts';
 import { RunTable } from './run-table.tsx';
-import { Advice, count } from './status.tsx';
+import { Advice } from './status.tsx';
 import { FILTERS, type ListQuery, type RunListing } from './types.ts';
 import { useLive } from './use-live.ts';
 
@@ -19,7 +20,7 @@ interface Parts {
   change: (changes: Partial<ListState>) => void;
 }
 
-const runs = (number: number): string => `${count(number)} ${number === 1 ? 'run' : 'runs'}`;
+const runs = (number: number): string => `${formatCount(number)} ${number === 1 ? 'run' : 'runs'}`;
 
 function NoRuns(): JSX.Element {
   const commands = [
@@ -108,7 +109,7 @@ function Results({ state, listing, change }: Parts): JSX.Element {
     <form class="card" action={viewerPaths.compare([])}>
       <div class="list-head">
         <span class="muted" role="status">
-          {matching === all ? runs(all) : `${count(matching)} of ${runs(all)}`}
+          {matching === all ? runs(all) : `${formatCount(matching)} of ${runs(all)}`}
           {pick.length > 0 ? `, ${pick.length} chosen` : '. Tick two or more to compare.'}
         </span>
         {matching < all && <a href={viewerPaths.runs({ parent, pick })}>Clear the filters</a>}

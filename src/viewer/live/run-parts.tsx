@@ -1,10 +1,11 @@
 // What a run is made of: shards, or child runs.
 import type { JSX } from 'preact';
 import { viewerPaths } from '../../core/viewer-paths.ts';
+import { formatCount } from '../../reports/format-count.ts';
 import { Folded, Table } from '../../reports/pages/layout.tsx';
 import { Verbatim } from '../../reports/pages/verbatim.tsx';
 import { type Acting, ActionForm } from './run-actions.tsx';
-import { count, Saved, Status } from './status.tsx';
+import { Saved, Status } from './status.tsx';
 import type { RunProgress } from './types.ts';
 
 export function Shards({ shards }: Pick<RunProgress, 'shards'>): JSX.Element {
@@ -12,7 +13,7 @@ export function Shards({ shards }: Pick<RunProgress, 'shards'>): JSX.Element {
   const failed = inState('failed');
   return (
     <>
-      {`${count(inState('done'))} of ${count(shards.length)} done${failed > 0 ? `, ${count(failed)} failed` : ''}`}
+      {`${formatCount(inState('done'))} of ${formatCount(shards.length)} done${failed > 0 ? `, ${formatCount(failed)} failed` : ''}`}
       <span class="shard-marks" aria-hidden="true">
         {shards.map(({ id, state }) => (
           <i class={state} title={`${id}: ${state}`} />
@@ -52,7 +53,7 @@ export function ChildRuns({ run: { id, children } }: Pick<Acting, 'run'>): JSX.E
     <Saved {...child} />,
   ]);
   return (
-    <Folded summary={`Child runs (${count(children.count)})`}>
+    <Folded summary={`Child runs (${formatCount(children.count)})`}>
       <Table table={{ title: 'The newest child runs', head: ['Run', 'Status', 'Samples'], rows }} />
       <a href={viewerPaths.runs({ parent: id })}>List them all, with their scores</a>
     </Folded>

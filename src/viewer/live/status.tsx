@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { RunStatus } from '../../core/types/run.ts';
+import { formatCount } from '../../reports/format-count.ts';
 import { Badge, type Tone } from '../../reports/pages/layout.tsx';
 import { Verbatim } from '../../reports/pages/verbatim.tsx';
 import type { RunRow, ScoreLine } from './types.ts';
@@ -13,8 +14,6 @@ const TONES: Record<RunStatus, Tone> = {
   failed: 'wrong',
 };
 
-export const count = (number: number): string => number.toLocaleString('en-US');
-
 /** A run that tripped its gate must not look like a success. */
 export function Status({ status, gate }: Pick<RunRow, 'status'> & Partial<Pick<RunRow, 'gate'>>): JSX.Element {
   return (
@@ -26,11 +25,11 @@ export function Status({ status, gate }: Pick<RunRow, 'status'> & Partial<Pick<R
 }
 
 export function Saved({ status, saved, total }: Pick<RunRow, 'status' | 'saved' | 'total'>): JSX.Element {
-  if (status === 'completed' && saved >= total) return <>{count(saved)}</>;
+  if (status === 'completed' && saved >= total) return <>{formatCount(saved)}</>;
   return (
     <span class={`saved ${TONES[status]}`}>
       <progress max={total} value={saved} aria-label="Samples saved" />
-      <span>{`${count(saved)} of ${count(total)}`}</span>
+      <span>{`${formatCount(saved)} of ${formatCount(total)}`}</span>
     </span>
   );
 }

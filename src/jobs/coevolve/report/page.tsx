@@ -11,6 +11,7 @@ import { Chart, COLOURS, IntervalPlot } from '../../../reports/pages/plots.tsx';
 import type { TextTable } from '../../../reports/tables.ts';
 import { SIGNIFICANCE } from '../../../stats/paired.ts';
 import type { Run } from '../../../store/runs.ts';
+import { inBand } from '../../train/method/vote.ts';
 import type { History } from '../outcomes.ts';
 import type { Recipe } from '../recipe.ts';
 import type { CoevolutionSummary } from '../result-types.ts';
@@ -34,7 +35,7 @@ function VotesPlot({ history: { frontier }, recipe }: { history: History; recipe
   const { votes, method } = recipe;
   const bars = frontier.flatMap(({ iteration, value }) =>
     value.voteHistogram.map((tasks, count) => {
-      const isKept = count > 0 && method.band.low <= count / votes && count / votes <= method.band.high;
+      const isKept = count > 0 && inBand(count / votes, method.band);
       return { iteration, count, tasks, colour: isKept ? COLOURS.accent : COLOURS.muted };
     }),
   );
